@@ -143,15 +143,11 @@ impl Search for Key {
         if self.keys(Comparison::Equal).len() < self.columns.len() {
             return one_by_one(self.rows(Reader::Tally));
         }
-        let (keys, mut candidates) = (self.all_keys(), self.candidates(Reader::Tally));
-        if self.columns.len() > 1 {
-            // The planner drops plain columns from a GROUP BY on the word of a narrower unique index.
-            let opaque: Vec<_> = (0..self.columns.len()).map(|n| format!("coalesce(k{n}) AS k{n}")).collect();
-            candidates = format!("SELECT {} FROM ({candidates}) plain", opaque.join(", "));
-        }
+        let (keys, candidates) = (self.all_keys(), self.candidates(Reader::Tally));
         let condition = self.unless_null("count(*) > 1");
+        // Without OFFSET 0 the planner drops columns from the GROUP BY on the word of a narrower unique index.
         format!(
-            "SELECT {keys}, count(*) AS weight FROM ({candidates}) candidate GROUP BY {keys} HAVING {condition}"
+            "SELECT {keys}, count(*) AS weight FROM ({candidates} OFFSET 0) candidate GROUP BY {keys} HAVING {condition}"
         )
     }
 }
