@@ -1,0 +1,57 @@
+//! `pg_constraint`.
+
+use serde::Deserialize;
+
+use super::by_table::on_table;
+use crate::server::{Oid, Query};
+use crate::sql::Ident;
+
+/// An oid that does not apply is 0, as in the catalog.
+#[derive(Deserialize)]
+pub struct Constraint {
+    pub oid: Oid,
+    pub name: Ident,
+    pub kind: ConstraintKind,
+    pub table: Oid,
+    pub domain: Oid,
+    pub index: Oid,
+    /// What a partition's key or foreign key is a copy of. A CHECK is linked by name, and a NOT NULL by column.
+    pub parent: Oid,
+    pub is_inherited: bool,
+    pub is_validated: bool,
+    pub is_enforced: bool,
+    pub is_no_inherit: bool,
+    pub columns: Vec<i16>,
+    pub referenced: Oid,
+    pub referenced_columns: Vec<i16>,
+    pub is_match_full: bool,
+    pub exclusion_operators: Vec<Oid>,
+}
+
+on_table!(Constraint);
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+pub enum ConstraintKind {
+    #[serde(rename = "c")]
+    Check,
+    #[serde(rename = "n")]
+    NotNull,
+    #[serde(rename = "f")]
+    ForeignKey,
+    /// A primary key, a unique constraint or an exclusion constraint.
+    #[serde(rename = "p", alias = "u", alias = "x")]
+    Key,
+    #[serde(rename = "t")]
+    Trigger,
+}
+
+impl Constraint {
+    pub fn query() -> Query {
+        Query::new(include_str!("constraint.sql"))
+    }
+
+    /// A foreign key as the user declared it, and not a copy for a partition on either side.
+    pub fn is_declared_foreign_key(&self) -> bool {
+        self.kind == ConstraintKind::ForeignKey && self.parent == 0
+    }
+}

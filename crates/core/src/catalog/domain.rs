@@ -1,0 +1,21 @@
+//! The domains in `pg_type`.
+
+use serde::Deserialize;
+
+use crate::server::{Oid, Query};
+use crate::sql::Ident;
+
+#[derive(Deserialize)]
+pub struct Domain {
+    pub oid: Oid,
+    pub schema: Oid,
+    pub name: Ident,
+    /// Whether some table has a column that is an array of it.
+    pub is_stored_in_array: bool,
+}
+
+impl Domain {
+    pub fn query() -> Query {
+        Query::new(include_str!("domain.sql"))
+    }
+}

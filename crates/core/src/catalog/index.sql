@@ -1,0 +1,11 @@
+SELECT indexrelid AS oid, indrelid AS table, indisunique AS is_unique, indisexclusion AS is_exclusion,
+       indisvalid AS is_valid, indisready AS is_ready, indislive AS is_live, indisreplident AS is_replica_identity,
+       indnullsnotdistinct AS nulls_conflict, -- since 15
+       false AS nulls_conflict, -- until 14
+       indkey AS columns, indclass AS operator_classes, indcollation AS collations,
+       indexprs AS expressions, indpred AS predicate
+FROM pg_index
+WHERE true
+  AND NOT indisvalid -- if invalid
+  AND indrelid = ANY ($1) -- if table
+  AND (indcollation::oid[] && $1 OR indexprs IS NOT NULL OR indpred IS NOT NULL) -- if collation

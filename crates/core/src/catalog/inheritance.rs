@@ -1,0 +1,68 @@
+//! `pg_inherits`: partitions and children, of tables and of indexes.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use serde::Deserialize;
+
+use crate::server::{Oid, Query};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+pub struct Link {
+    pub parent: Oid,
+    pub child: Oid,
+    is_detaching: bool,
+}
+
+impl Link {
+    pub fn query() -> Query {
+        Query::new(include_str!("inheritance.sql"))
+    }
+}
+
+/// A partition that is being detached no longer shows its rows through its parent, so it is no child here.
+#[derive(Default)]
+pub struct Inheritance {
+    parents: HashMap<Oid, Vec<Oid>>,
+    children: HashMap<Oid, Vec<Oid>>,
+    detaching: HashSet<Link>,
+}
+
+impl Inheritance {
+    pub fn insert(&mut self, link: Link) {
+        if link.is_detaching {
+            self.detaching.insert(link);
+        } else if !self.parents(link.child).contains(&link.parent) {
+            self.parents.entry(link.child).or_default().push(link.parent);
+            self.children.entry(link.parent).or_default().push(link.child);
+        }
+    }
+
+    pub fn parents(&self, child: Oid) -> &[Oid] {
+        self.parents.get(&child).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn children(&self, parent: Oid) -> &[Oid] {
+        self.children.get(&parent).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn detaching(&self) -> impl Iterator<Item = &Link> {
+        self.detaching.iter()
+    }
+
+    pub fn with_ancestors(&self, tables: impl IntoIterator<Item = Oid>) -> BTreeSet<Oid> {
+        closure(tables, |table| self.parents(table))
+    }
+
+    pub fn with_descendants(&self, tables: impl IntoIterator<Item = Oid>) -> BTreeSet<Oid> {
+        closure(tables, |table| self.children(table))
+    }
+
+    /// The tables that share rows with these: their children, and every parent of either, at any distance.
+    pub fn with_relatives(&self, tables: impl IntoIterator<Item = Oid>) -> BTreeSet<Oid> {
+        self.with_ancestors(self.with_descendants(tables))
+    }
+}
+
+fn closure<'a>(start: impl IntoIterator<Item = Oid>, next: impl Fn(Oid) -> &'a [Oid]) -> BTreeSet<Oid> {
+    crate::graph::closure(start, |oid| next(oid).iter().copied())
+}

@@ -1,0 +1,217 @@
+//! The catalog as typed rows: a struct beside one flat query for each sort.
+//!
+//! It holds what `load` chose to fetch, which is seldom everything.
+
+mod by_table;
+mod collation;
+mod column;
+mod constraint;
+mod database;
+mod declarations;
+mod domain;
+mod grant;
+mod index;
+mod inheritance;
+mod maintenance;
+mod policy;
+mod relation;
+mod role;
+mod rule;
+mod setting;
+mod trigger;
+
+pub use by_table::{ByTable, OnTable};
+pub use collation::CollationVersion;
+pub use column::Column;
+pub use constraint::{Constraint, ConstraintKind};
+pub use database::{Database, Schema};
+pub use declarations::{StoredRule, StoredWaiver};
+pub use domain::Domain;
+pub use grant::{AclItem, Grant, Grants, PUBLIC, Privilege};
+pub use index::Index;
+pub use inheritance::{Inheritance, Link};
+pub use maintenance::{IndexVersion, Lock, LockMode, Maintenance, Replacement};
+pub use policy::Policy;
+pub use relation::{Persistence, Relation, RelationKind};
+pub use role::{Membership, Role, RoleRows};
+pub use rule::{Rule, RuleSource};
+pub use setting::{EVENT_TRIGGERS, REPLICATION_ROLE, ServerSetting, StoredSetting};
+pub use trigger::{EventTrigger, Firing, Trigger};
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use itertools::Itertools;
+
+use crate::graph;
+use crate::server::Oid;
+use crate::sql::Ident;
+
+#[derive(Default)]
+pub struct Catalog {
+    pub major: u32,
+    pub database: Database,
+    pub schemas: HashMap<Oid, Schema>,
+    pub relations: BTreeMap<Oid, Relation>,
+    pub inheritance: Inheritance,
+    pub partition_keys: HashMap<Oid, Vec<i16>>,
+    pub toast_owners: HashMap<Oid, Oid>,
+    pub columns: HashMap<Oid, Vec<Column>>,
+
+    pub indexes: ByTable<Index>,
+    /// The equality operator of each B-tree operator class.
+    pub equalities: HashMap<Oid, Oid>,
+    pub nondeterministic_collations: HashSet<Oid>,
+    pub collation_versions: Vec<CollationVersion>,
+    pub maintenance: Maintenance,
+
+    pub constraints: ByTable<Constraint>,
+    pub domains: HashMap<Oid, Domain>,
+    pub triggers: ByTable<Trigger>,
+    /// Whether every foreign key is here with all its triggers. Otherwise a checksum has shown that none is missing.
+    pub has_foreign_key_triggers: bool,
+    pub event_triggers: BTreeMap<Oid, EventTrigger>,
+
+    pub rules: ByTable<Rule>,
+    /// What each rule depends on.
+    pub rule_sources: HashMap<Oid, Vec<RuleSource>>,
+    /// The stored query of each view.
+    pub view_trees: HashMap<Oid, String>,
+    pub policies: ByTable<Policy>,
+
+    pub roles: RoleRows,
+    pub relation_grants: Grants,
+    pub schema_grants: Grants,
+    pub database_grants: Grants,
+    pub stored_settings: Vec<StoredSetting>,
+    pub server_settings: Vec<ServerSetting>,
+
+    /// What belongs to an extension that a superuser owns, as the oids of its catalog and of itself.
+    pub extension_members: HashSet<(Oid, Oid)>,
+    pub waivers: Vec<StoredWaiver>,
+    pub grant_rules: Vec<StoredRule>,
+}
+
+/// The oids of catalogs, which are the same on every server.
+pub mod class {
+    use crate::server::Oid;
+
+    pub const DATABASE: Oid = 1262;
+    pub const EVENT_TRIGGER: Oid = 3466;
+    pub const FUNCTION: Oid = 1255;
+    pub const RELATION: Oid = 1259;
+    pub const SCHEMA: Oid = 2615;
+    pub const TYPE: Oid = 1247;
+}
+
+impl Catalog {
+    pub fn relation(&self, oid: Oid) -> &Relation {
+        self.relations
+            .get(&oid)
+            .unwrap_or_else(|| panic!("the catalog refers to relation {oid}, and has no such row"))
+    }
+
+    /// A relation's name, with its schema.
+    pub fn name(&self, relation: Oid) -> String {
+        self.name_beside(relation, &self.relation(relation).name)
+    }
+
+    /// The name of something on a table, with the table's schema.
+    pub fn name_beside(&self, table: Oid, name: &Ident) -> String {
+        self.qualified(self.relation(table).schema, name)
+    }
+
+    pub fn qualified(&self, schema: Oid, name: &Ident) -> String {
+        // A CREATE that raced with DROP SCHEMA can leave an object with no schema.
+        [self.schemas.get(&schema).map_or("?", |schema| schema.name.quoted()), name.quoted()].join(".")
+    }
+
+    /// Sorted, and each once.
+    pub fn names(&self, relations: impl IntoIterator<Item = Oid>) -> Vec<String> {
+        let names: BTreeSet<String> = relations.into_iter().map(|oid| self.name(oid)).collect();
+        names.into_iter().collect()
+    }
+
+    /// Every partitioned table is loaded, so this can be asked of any oid.
+    pub fn is_partitioned(&self, oid: Oid) -> bool {
+        self.relations.get(&oid).is_some_and(|relation| relation.kind == RelationKind::PartitionedTable)
+    }
+
+    /// The tables that a partition is part of, the nearest first.
+    pub fn partitioned_ancestors(&self, partition: Oid) -> impl Iterator<Item = Oid> {
+        let parent = |child: &Oid| {
+            self.inheritance.parents(*child).iter().copied().find(|oid| self.is_partitioned(*oid))
+        };
+        std::iter::successors(Some(partition), parent).skip(1)
+    }
+
+    /// A table, and if it is partitioned, all that is below it.
+    pub fn partition_tree(&self, root: Oid) -> BTreeSet<Oid> {
+        if self.is_partitioned(root) { self.inheritance.with_descendants([root]) } else { [root].into() }
+    }
+
+    /// The tables with children by `INHERITS`.
+    pub fn inheritance_parents(&self) -> impl Iterator<Item = &Relation> {
+        let is_parent = |table: &&Relation| table.has_children && table.kind.can_be_inherited_from();
+        self.relations.values().filter(is_parent).filter(|table| !table.is_temporary())
+    }
+
+    /// The tables under row security.
+    pub fn protected_tables(&self) -> impl Iterator<Item = &Relation> {
+        self.relations.values().filter(|table| table.has_row_security && !table.is_temporary())
+    }
+
+    /// The tables that have policies while row security is off.
+    pub fn tables_with_idle_policies(&self) -> impl Iterator<Item = &Relation> {
+        let tables = self.policies.tables().map(|table| self.relation(table));
+        tables.filter(|table| !table.has_row_security && !table.is_temporary())
+    }
+
+    /// The relations that a rule depends on.
+    pub fn sources<'a>(&'a self, rule: &'a Rule) -> impl Iterator<Item = &'a RuleSource> {
+        self.rule_sources.get(&rule.oid).into_iter().flatten().filter(|source| source.relation != rule.table)
+    }
+
+    /// These relations, and those with a rule that depends on them, at any distance.
+    pub fn with_dependents(&self, relations: impl IntoIterator<Item = Oid>) -> BTreeSet<Oid> {
+        let pairs =
+            self.rules.iter().flat_map(|rule| self.sources(rule).map(|source| (source.relation, rule.table)));
+        let dependents: HashMap<Oid, Vec<Oid>> = pairs.into_group_map();
+        graph::closure(relations, |relation| dependents.get(&relation).into_iter().flatten().copied())
+    }
+
+    pub fn columns(&self, table: Oid) -> &[Column] {
+        self.columns.get(&table).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn column(&self, table: Oid, number: i16) -> Option<&Column> {
+        self.columns(table).iter().find(|column| column.number == number)
+    }
+
+    /// The constraint that the user declared, for the copy that a partition has of it.
+    pub fn declared_constraint(&self, oid: Oid) -> Option<&Constraint> {
+        let parent = |copy: &&Constraint| self.constraints.get(copy.parent);
+        std::iter::successors(self.constraints.get(oid), parent).last()
+    }
+
+    /// The same for a trigger.
+    pub fn declared_trigger<'a>(&'a self, trigger: &'a Trigger) -> &'a Trigger {
+        std::iter::successors(Some(trigger), |copy| self.triggers.get(copy.parent)).last().unwrap_or(trigger)
+    }
+
+    /// The table that a TOAST table serves, or any other table itself.
+    pub fn toast_owner(&self, table: Oid) -> Oid {
+        self.toast_owners.get(&table).copied().unwrap_or(table)
+    }
+
+    pub fn is_extension_member(&self, class: Oid, oid: Oid) -> bool {
+        self.extension_members.contains(&(class, oid))
+    }
+
+    pub fn is_system_schema(&self, schema: Oid) -> bool {
+        self.schemas.get(&schema).is_some_and(|schema| is_system_schema(&schema.name.plain()))
+    }
+}
+
+pub fn is_system_schema(name: &str) -> bool {
+    name.starts_with("pg_") || name == "information_schema"
+}

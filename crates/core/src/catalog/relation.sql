@@ -1,0 +1,11 @@
+SELECT oid, quote_ident(relname) AS name, relnamespace AS schema, relkind AS kind, relowner AS owner,
+       relfilenode AS file, relpersistence AS persistence, relispartition AS is_partition,
+       relhassubclass AS has_children, relrowsecurity AS has_row_security,
+       relforcerowsecurity AS forces_row_security, relreplident = 'i' AS has_identity_index,
+       relispopulated AS is_populated, reloptions AS options
+FROM pg_class
+WHERE true
+  AND oid = ANY ($1) -- if oid
+  AND relkind <> 'i' AND relkind <> 't' -- if suspect
+  AND (relrowsecurity OR relhassubclass OR relkind = 'p' OR relreplident = 'i' -- if suspect
+       OR relispartition AND relpersistence = 'u') -- if suspect

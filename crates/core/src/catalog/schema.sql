@@ -1,0 +1,1 @@
+SELECT oid, quote_ident(nspname) AS name FROM pg_namespace

@@ -1,0 +1,4 @@
+SELECT setrole AS role, setdatabase <> 0::oid AS is_for_this_database, entry
+FROM (SELECT setrole, setdatabase, unnest(setconfig) AS entry FROM pg_db_role_setting
+      WHERE setdatabase = ANY ($1)) stored
+WHERE split_part(entry, '=', 1) = ANY ('{session_replication_role,event_triggers,role}'::text[])

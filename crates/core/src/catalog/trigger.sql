@@ -1,0 +1,7 @@
+SELECT oid, quote_ident(tgname) AS name, tgrelid AS table, tgparentid AS parent, tgenabled AS firing, tgtype AS events,
+       tgfoid AS function, tgconstraint AS constraint, tgconstrrelid AS other_table, tgconstrindid AS index
+FROM pg_trigger
+WHERE true
+  AND oid = ANY ($1) -- if oid
+  AND tgrelid = ANY ($1) -- if table
+  AND tgconstrrelid <> 0::oid -- if foreign_key

@@ -1,0 +1,95 @@
+//! What can go wrong while judging, each with its SQLSTATE.
+
+use crate::object_type::{ObjectType, Unknown};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    BadArgument(String),
+    #[error("{0}")]
+    TooLarge(String),
+    #[error("schema \"{name}\" does not exist")]
+    UnknownSchema { name: String, similar: Option<String> },
+    #[error("PostgreSQL {0} is not supported, since a scan of it could miss a breach")]
+    UnsupportedServer(u32),
+    #[error("cannot read a row of the catalog: {0}")]
+    UnreadableRow(String),
+
+    #[error("unknown kind \"{0}\"")]
+    UnknownKind(String),
+    #[error("no {what} of kind {kind} matches {object}")]
+    NoMatch { what: &'static str, kind: &'static str, object: String, others: Option<String> },
+    #[error("{object} is on several tables: {tables}")]
+    SeveralTables { object: String, tables: String },
+
+    #[error("grant rule \"{rule}\" is invalid: {problem}")]
+    InvalidRule { rule: String, problem: String },
+    #[error("grant rule \"{rule}\" names {unknown}, which does not exist")]
+    UnknownInRule { rule: String, unknown: Unknown },
+
+    /// Why the rows of one promise cannot be counted.
+    #[error("{0}")]
+    CannotExamine(String),
+
+    /// From the server, or from the connection to it.
+    #[error("{message}")]
+    Server { sqlstate: String, message: String },
+}
+
+impl Error {
+    pub fn sqlstate(&self) -> &str {
+        match self {
+            Error::BadArgument(_) | Error::UnknownKind(_) | Error::InvalidRule { .. } => "22023",
+            Error::TooLarge(_) => "54000",
+            Error::UnknownSchema { .. } => "3F000",
+            Error::UnsupportedServer(_) => "0A000",
+            Error::UnreadableRow(_) => "XX001",
+            Error::NoMatch { .. } => "42704",
+            Error::SeveralTables { .. } => "42P09",
+            Error::UnknownInRule { unknown, .. } => match unknown.object_type {
+                None => "42704",
+                Some(ObjectType::Database) => "3D000",
+                Some(ObjectType::Schema) => "3F000",
+                Some(ObjectType::Table | ObjectType::Sequence) => "42P01",
+                Some(ObjectType::Function) => "42883",
+            },
+            Error::CannotExamine(_) => "55000",
+            Error::Server { sqlstate, .. } => sqlstate,
+        }
+    }
+
+    pub fn detail(&self) -> Option<String> {
+        match self {
+            Error::NoMatch { others: Some(others), .. } => Some(format!("Of this kind there are: {others}.")),
+            _ => None,
+        }
+    }
+
+    pub fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Error::UnknownSchema { similar: Some(similar), .. } => {
+                &format!("Perhaps you meant {similar}. Pass the name as it is stored, without double quotes.")
+            }
+            Error::UnknownKind(_) => "The view promise_guard.kinds lists them.",
+            Error::NoMatch { what: "gap", .. } => {
+                "A waiver for a whole schema hides only gaps. Name a breach itself."
+            }
+            Error::NoMatch { what: "finding", .. } => {
+                "Give the object as the finding prints it. For a planned load, disable and waive in one transaction."
+            }
+            Error::SeveralTables { .. } => "Name one of them in p_relation.",
+            Error::UnknownInRule { unknown: Unknown { object_type: None, name }, .. }
+                if name.eq_ignore_ascii_case("public") =>
+            {
+                "PUBLIC is not a role. Leave out \"names\" to select every role; grants to PUBLIC count for each."
+            }
+            Error::UnknownInRule { .. } => {
+                "Names are matched as they are stored, with no quotes and no schema in front."
+            }
+            _ => return None,
+        };
+        Some(hint.into())
+    }
+}

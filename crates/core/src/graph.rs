@@ -1,0 +1,40 @@
+//! Walks over graphs of oids. None recurses, since a chain of views or roles can be of any length.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::server::Oid;
+
+/// The start, and all that can be reached from it.
+pub fn closure<Next: IntoIterator<Item = Oid>>(
+    start: impl IntoIterator<Item = Oid>,
+    mut next: impl FnMut(Oid) -> Next,
+) -> BTreeSet<Oid> {
+    let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(start));
+    while let Some(oid) = pending.pop() {
+        if found.insert(oid) {
+            pending.extend(next(oid));
+        }
+    }
+    found
+}
+
+/// The nodes, each before those that it leads to. Those on or after a circle come last.
+pub fn in_order<Next: IntoIterator<Item = Oid>>(
+    nodes: &BTreeSet<Oid>,
+    next: impl Fn(Oid) -> Next,
+) -> Vec<Oid> {
+    let mut waiting: HashMap<Oid, usize> = HashMap::new();
+    nodes.iter().flat_map(|node| next(*node)).for_each(|target| *waiting.entry(target).or_default() += 1);
+    let mut order: Vec<Oid> = nodes.iter().copied().filter(|node| !waiting.contains_key(node)).collect();
+    let mut done = 0;
+    while let Some(&node) = order.get(done) {
+        done += 1;
+        for target in next(node) {
+            let count = waiting.entry(target).or_default();
+            *count -= 1;
+            order.extend((*count == 0 && nodes.contains(&target)).then_some(target));
+        }
+    }
+    order.extend(nodes.iter().filter(|node| waiting.get(node).is_some_and(|count| *count > 0)));
+    order
+}

@@ -1,0 +1,25 @@
+//! Finds the guarantees that a PostgreSQL database states and has stopped giving.
+//!
+//! This crate reaches a database only through [`server::Server`], so the extension and the client give the
+//! same verdict. docs/architecture.md tells how the parts fit together.
+
+#![forbid(unsafe_code)]
+
+// Each module uses only those above it.
+mod object_type;
+
+pub mod error;
+
+pub mod server;
+pub mod sql;
+
+mod graph;
+pub mod tree;
+
+pub mod catalog;
+
+pub mod load;
+
+
+
+

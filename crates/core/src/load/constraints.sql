@@ -1,0 +1,10 @@
+-- The one pass over pg_constraint. foreign_keys.rs explains the checksum.
+SELECT array_agg(oid) FILTER (WHERE NOT convalidated) AS suspects,
+       sum(conrelid::int8 * (confrelid::int4 # 1540483477)) FILTER (WHERE has_triggers)
+           + sum(confrelid::int8 * (conrelid::int4 # 1540483477)) FILTER (WHERE has_triggers) AS checksum
+FROM (SELECT oid, convalidated, conrelid, confrelid, contype,
+             conenforced AND -- since 18
+             contype = 'f' AND conparentid = 0::oid AS has_triggers
+      FROM pg_constraint) every_constraint
+WHERE (contype = 'f' OR NOT convalidated)
+  AND conrelid = ANY ($1) -- if table

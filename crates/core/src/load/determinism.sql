@@ -1,0 +1,1 @@
+SELECT oid, collisdeterministic AS value FROM pg_collation WHERE oid = ANY ($1)

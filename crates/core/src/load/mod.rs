@@ -1,0 +1,15 @@
+//! Fills a `Catalog` from a server, in a few round trips on one snapshot.
+//!
+//! The filters here choose a superset of what the checks look at, and decide nothing. So loading the
+//! suspects and loading everything give the same findings, which the tests require of every case.
+
+mod everything;
+mod foreign_keys;
+mod queries;
+mod row_security;
+mod scope;
+mod suspects;
+
+pub use everything::everything;
+pub use scope::Scope;
+pub use suspects::{all_promises, suspects};

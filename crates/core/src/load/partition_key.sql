@@ -1,0 +1,1 @@
+SELECT partrelid AS oid, partattrs AS value FROM pg_partitioned_table WHERE partrelid = ANY ($1)

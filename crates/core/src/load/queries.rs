@@ -1,0 +1,199 @@
+//! Where in the catalog the rows of each query go.
+
+use itertools::Itertools;
+use serde::Deserialize;
+
+use crate::catalog::{
+    AclItem, Catalog, CollationVersion, Column, Database, Domain, EventTrigger, IndexVersion, Lock, Relation,
+    RoleRows, RuleSource, Schema, ServerSetting, StoredRule, StoredSetting, StoredWaiver,
+};
+use crate::error::Result;
+use crate::object_type::ObjectType;
+use crate::server::{Batch, Oid, Query, Server};
+
+/// The queries of one round trip.
+#[derive(Default)]
+pub struct Wave(pub Batch<'static, Catalog>);
+
+/// A row that is no more than a fact about an oid.
+#[derive(Deserialize)]
+struct Fact<Value> {
+    oid: Oid,
+    value: Value,
+}
+
+impl Wave {
+    pub fn run(self, server: &mut dyn Server, catalog: &mut Catalog) -> Result<()> {
+        self.0.run(server, catalog)
+    }
+
+    pub fn relations(&mut self, query: Query) {
+        self.0.add(query, |catalog, row: Relation| drop(catalog.relations.insert(row.oid, row)));
+    }
+
+    /// Those of them that are not loaded yet.
+    pub fn missing_relations(&mut self, catalog: &Catalog, oids: impl IntoIterator<Item = Oid>) {
+        let missing = oids.into_iter().filter(|oid| *oid != 0 && !catalog.relations.contains_key(oid));
+        self.relations(Relation::query().by("oid", missing));
+    }
+
+    pub fn links(&mut self, query: Query) {
+        self.0.add(query, |catalog, row| catalog.inheritance.insert(row));
+    }
+
+    pub fn indexes(&mut self, query: Query) {
+        self.0.add(query, |catalog, row| catalog.indexes.insert(row));
+    }
+
+    pub fn constraints(&mut self, query: Query) {
+        self.0.add(query, |catalog, row| catalog.constraints.insert(row));
+    }
+
+    pub fn triggers(&mut self, query: Query) {
+        self.0.add(query, |catalog, row| catalog.triggers.insert(row));
+    }
+
+    pub fn rules(&mut self, query: Query) {
+        self.0.add(query, |catalog, row| catalog.rules.insert(row));
+    }
+
+    pub fn policies(&mut self, query: Query) {
+        self.0.add(query, |catalog, row| catalog.policies.insert(row));
+    }
+
+    /// The catalogs that are small in any database.
+    pub fn database(&mut self) {
+        self.0.add(Database::query(), |catalog, row| catalog.database = row);
+        self.0.add(Schema::query(), |catalog, row: Schema| drop(catalog.schemas.insert(row.oid, row)));
+        self.0.add(CollationVersion::query(), |catalog, row| catalog.collation_versions.push(row));
+        self.0.add(EventTrigger::query(), |catalog, row: EventTrigger| {
+            catalog.event_triggers.insert(row.oid, row);
+        });
+    }
+
+    pub fn settings_and_declarations(&mut self, database: &Database) {
+        self.0.add(StoredSetting::query().oids([0, database.oid]), |catalog, row| {
+            catalog.stored_settings.push(row)
+        });
+        // pg_settings is slow to build.
+        if database.is_silenced {
+            self.0.add(ServerSetting::query(), |catalog, row| catalog.server_settings.push(row));
+        }
+        if database.has_declarations() {
+            self.0.add(StoredWaiver::query(), |catalog, row| catalog.waivers.push(row));
+            self.0.add(StoredRule::query(), |catalog, row| catalog.grant_rules.push(row));
+        }
+    }
+
+    pub fn roles(&mut self, database: &Database) {
+        RoleRows::load(&mut self.0, |catalog| &mut catalog.roles);
+        let grants = AclItem::query(ObjectType::Database, [database.oid]);
+        self.0.add(grants, |catalog, row| catalog.database_grants.insert(row));
+    }
+
+    pub fn relation_grants(&mut self, relations: impl IntoIterator<Item = Oid>) {
+        self.0.add(AclItem::query(ObjectType::Table, relations), |catalog, row| {
+            catalog.relation_grants.insert(row)
+        });
+    }
+
+    pub fn schema_grants(&mut self, schemas: impl IntoIterator<Item = Oid>) {
+        self.0.add(AclItem::query(ObjectType::Schema, schemas), |catalog, row| {
+            catalog.schema_grants.insert(row)
+        });
+    }
+
+    pub fn rule_sources(&mut self, catalog: &Catalog) {
+        let query = RuleSource::query().oids(catalog.rules.iter().map(|rule| rule.oid));
+        self.0.add(query, |catalog, row: RuleSource| {
+            catalog.rule_sources.entry(row.rule).or_default().push(row)
+        });
+    }
+
+    pub fn view_trees(&mut self, views: impl IntoIterator<Item = Oid>) {
+        let query = Query::new(include_str!("view_tree.sql")).oids(views);
+        self.0.add(query, |catalog, Fact { oid, value }| drop(catalog.view_trees.insert(oid, value)));
+    }
+
+    pub fn columns(&mut self, tables: impl IntoIterator<Item = Oid>) {
+        let query = Column::query().oids(tables);
+        self.0.add(query, |catalog, row: Column| catalog.columns.entry(row.table).or_default().push(row));
+    }
+
+    pub fn partition_keys(&mut self, tables: impl IntoIterator<Item = Oid>) {
+        let query = Query::new(include_str!("partition_key.sql")).oids(tables);
+        self.0.add(query, |catalog, Fact { oid, value }| drop(catalog.partition_keys.insert(oid, value)));
+    }
+
+    pub fn toast_owners(&mut self, tables: impl IntoIterator<Item = Oid>) {
+        let query = Query::new(include_str!("toast_owner.sql")).oids(tables);
+        self.0.add(query, |catalog, Fact { oid, value }| {
+            catalog.toast_owners.insert(oid, value);
+        });
+    }
+
+    /// The domains of the loaded constraints.
+    pub fn domains(&mut self, catalog: &Catalog) {
+        let query = Domain::query().oids(catalog.constraints.on(0).map(|constraint| constraint.domain));
+        self.0.add(query, |catalog, row: Domain| drop(catalog.domains.insert(row.oid, row)));
+    }
+
+    /// How the loaded keys compare their values.
+    pub fn comparisons(&mut self, catalog: &Catalog) {
+        let keys = catalog.indexes.iter().filter(|index| index.is_key()).collect_vec();
+        let classes = keys.iter().flat_map(|key| &key.operator_classes).copied();
+        self.0.add(Query::new(include_str!("equality.sql")).oids(classes), |catalog, Fact { oid, value }| {
+            catalog.equalities.insert(oid, value);
+        });
+        // 0 is for a type with no collation, and the database's default, 100, is always deterministic.
+        let collations = keys.iter().flat_map(|key| &key.collations).copied().filter(|oid| *oid > 100);
+        self.0.add(
+            Query::new(include_str!("determinism.sql")).oids(collations),
+            |catalog, row: Fact<bool>| {
+                catalog.nondeterministic_collations.extend((!row.value).then_some(row.oid));
+            },
+        );
+    }
+
+    pub fn extension_members(&mut self) {
+        self.0.add(
+            Query::new(include_str!("extension_member.sql")),
+            |catalog, Fact { oid, value: class }| {
+                catalog.extension_members.insert((class, oid));
+            },
+        );
+    }
+
+    /// Reading pg_locks stalls every other lock for a moment, so only an invalid index is reason to.
+    pub fn locks(&mut self, catalog: &Catalog) {
+        if catalog.indexes.iter().any(|index| !index.is_valid) {
+            let query = Lock::query().oids([catalog.database.oid]);
+            self.0.add(query, |catalog, row| catalog.maintenance.locks.push(row));
+        }
+    }
+
+    /// This must follow the locks.
+    pub fn builds(&mut self, catalog: &Catalog) {
+        #[derive(Deserialize)]
+        struct Builder {
+            pid: i32,
+        }
+        if catalog
+            .maintenance
+            .locks
+            .iter()
+            .any(|lock| lock.relation.is_some_and(|oid| catalog.indexes.has_table(oid)))
+        {
+            self.0.add(
+                Query::new("SELECT pid FROM pg_stat_progress_create_index"),
+                |catalog, Builder { pid }| {
+                    catalog.maintenance.builders.insert(pid);
+                },
+            );
+        }
+        let invalid = catalog.indexes.iter().filter(|index| !index.is_valid).map(|index| index.oid);
+        self.0.add(IndexVersion::query().oids(invalid), |catalog, row: IndexVersion| {
+            catalog.maintenance.versions.insert(row.oid, row);
+        });
+    }
+}

@@ -1,0 +1,204 @@
+//! Loads the few rows with an odd flag, and then what surrounds them.
+
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use itertools::{Itertools, chain};
+use serde::Deserialize;
+
+use super::queries::Wave;
+use super::{Scope, foreign_keys, row_security};
+use crate::catalog::{Catalog, Constraint, ConstraintKind, Index, Link, Policy, Relation, Rule, Trigger};
+use crate::error::Result;
+use crate::server::{Oid, Query, Server};
+
+/// The result of a pass over one large catalog.
+#[derive(Default, Deserialize)]
+struct Pass {
+    suspects: Vec<Oid>,
+    checksum: Option<i128>,
+}
+
+pub fn suspects(server: &mut dyn Server, scope: &Scope) -> Result<Catalog> {
+    let catalog = &mut Catalog { major: server.major(), ..Catalog::default() };
+
+    let [triggers, constraints] = [(); 2].map(|()| Rc::new(Cell::new(Pass::default())));
+    let mut wave = passes(scope);
+    for (sql, pass) in
+        [(include_str!("triggers.sql"), &triggers), (include_str!("constraints.sql"), &constraints)]
+    {
+        let pass = Rc::clone(pass);
+        wave.0.add(scope.narrow(Query::new(sql), "table"), move |_, row| pass.set(row));
+    }
+    wave.run(server, catalog)?;
+    let (triggers, constraints) = (triggers.take(), constraints.take());
+
+    let mut wave = edges(catalog);
+    wave.triggers(Trigger::query().by("oid", triggers.suspects));
+    wave.constraints(Constraint::query().by("oid", constraints.suspects));
+    wave.run(server, catalog)?;
+
+    let (declared, found) = (constraints.checksum.unwrap_or(0), triggers.checksum.unwrap_or(0));
+    catalog.has_foreign_key_triggers = !foreign_keys::triggers_add_up(catalog, declared, found);
+    let under_row_security = row_security::relations(catalog);
+    surroundings(catalog, scope, &under_row_security).run(server, catalog)?;
+
+    let mut wave = names(catalog);
+    let schemas = under_row_security.iter().filter_map(|oid| catalog.relations.get(oid));
+    wave.schema_grants(schemas.map(|relation| relation.schema));
+    wave.view_trees(row_security::views_to_read(catalog, &under_row_security));
+    wave.run(server, catalog)?;
+    drop_orphans(catalog);
+    Ok(std::mem::take(catalog))
+}
+
+/// Adds every key and constraint of the scope to what `suspects` has loaded.
+pub fn all_promises(server: &mut dyn Server, scope: &Scope, catalog: &mut Catalog) -> Result<()> {
+    let mut wave = Wave::default();
+    wave.indexes(scope.narrow(Index::query(), "table"));
+    wave.constraints(scope.narrow(Constraint::query(), "table"));
+    wave.run(server, catalog)?;
+
+    let mut wave = names(catalog);
+    wave.domains(catalog);
+    wave.run(server, catalog)?;
+    drop_orphans(catalog);
+    Ok(())
+}
+
+fn passes(scope: &Scope) -> Wave {
+    let mut wave = Wave::default();
+    wave.database();
+    wave.relations(scope.narrow(Relation::query().filter("suspect"), "oid"));
+    wave.indexes(scope.narrow(Index::query().filter("invalid"), "table"));
+    wave.rules(scope.narrow(Rule::query(), "table"));
+    wave.policies(scope.narrow(Policy::query(), "table"));
+    wave
+}
+
+fn edges(catalog: &Catalog) -> Wave {
+    let mut wave = Wave::default();
+    wave.locks(catalog);
+    wave.settings_and_declarations(&catalog.database);
+
+    let relations = || catalog.relations.values();
+    wave.links(
+        Link::query().by("parent", relations().filter(|table| table.has_children).map(|table| table.oid)),
+    );
+    let partitioned = relations().map(|table| table.oid).filter(|table| catalog.is_partitioned(*table));
+    wave.constraints(Constraint::query().filter("foreign_key").by("either_side", partitioned));
+    wave.missing_relations(catalog, catalog.indexes.iter().map(|index| index.oid));
+
+    let changed = catalog.collation_versions.iter().filter(|collation| collation.has_changed());
+    wave.indexes(Index::query().by("collation", changed.map(|collation| collation.oid)));
+    if row_security::is_in_use(catalog) {
+        wave.rule_sources(catalog);
+    }
+    wave
+}
+
+fn surroundings(catalog: &Catalog, scope: &Scope, under_row_security: &BTreeSet<Oid>) -> Wave {
+    let mut wave = Wave::default();
+    wave.builds(catalog);
+    let invalid = catalog.indexes.iter().filter(|index| !index.is_valid).collect_vec();
+    let index_is =
+        |index: &Index, test: fn(&Relation) -> bool| catalog.relations.get(&index.oid).is_some_and(test);
+    let partitions = invalid.iter().filter(|index| index_is(index, |index| index.is_partition));
+    wave.links(Link::query().by("child", partitions.map(|index| index.oid)));
+    let toast =
+        invalid.iter().filter(|index| index_is(index, |index| index.name.quoted().starts_with("pg_toast_")));
+    wave.toast_owners(toast.map(|index| index.table));
+
+    let with_keys = tables_with_doubted_keys(catalog);
+    let with_identity =
+        catalog.relations.values().filter(|table| table.has_identity_index).map(|table| table.oid);
+    wave.indexes(Index::query().by("table", chain(with_keys.iter().copied(), with_identity)));
+    wave.partition_keys(with_keys.iter().copied().filter(|table| catalog.is_partitioned(*table)));
+
+    // A copy of a trigger or constraint is reported under the original, which is on a table further up.
+    let (internal, users): (Vec<_>, Vec<_>) = catalog.triggers.iter().partition(|t| t.serves_a_constraint());
+    let copies = users.iter().filter(|trigger| trigger.parent != 0).map(|trigger| trigger.table);
+    wave.triggers(Trigger::query().by("table", ancestors(catalog, copies)));
+    let triggered =
+        internal.iter().flat_map(|trigger| [trigger.table, trigger.other_table]).filter(|oid| *oid != 0);
+    let unvalidated = || catalog.constraints.iter().filter(|constraint| !constraint.is_validated);
+    let parents = |constraint: &Constraint| catalog.inheritance.parents(constraint.table).iter().copied();
+    let not_enforced = unvalidated().filter(|constraint| !constraint.is_enforced).map(|k| k.table);
+    let with_constraints = chain!(
+        triggered.clone(),
+        ancestors(catalog, triggered),
+        unvalidated().flat_map(parents),
+        catalog.inheritance.with_descendants(not_enforced),
+        with_keys.iter().copied(),
+    );
+    wave.constraints(Constraint::query().by("table", with_constraints));
+    let not_null = unvalidated().filter(|constraint| constraint.kind == ConstraintKind::NotNull);
+    wave.columns(chain(
+        with_keys,
+        not_null.flat_map(|constraint| chain(parents(constraint), [constraint.table])),
+    ));
+    wave.domains(catalog);
+
+    if catalog.has_foreign_key_triggers {
+        wave.constraints(scope.narrow(Constraint::query().filter("foreign_key"), "table"));
+        wave.triggers(scope.narrow(Trigger::query().filter("foreign_key"), "table"));
+    }
+
+    let silences = catalog.stored_settings.iter().any(|setting| setting.value_of("role").is_none());
+    if row_security::is_in_use(catalog) || silences || catalog.database.is_silenced {
+        wave.roles(&catalog.database);
+    }
+    wave.missing_relations(catalog, under_row_security.iter().copied());
+    wave.relation_grants(under_row_security.iter().copied());
+    wave
+}
+
+/// Through a partition that is being detached too, since it keeps its copies until the end.
+fn ancestors(catalog: &Catalog, tables: impl Iterator<Item = Oid>) -> BTreeSet<Oid> {
+    let family = &catalog.inheritance;
+    let parents = tables.flat_map(|table| family.parents(table).iter().copied());
+    family.with_ancestors(chain(parents, family.detaching().map(|link| link.parent)))
+}
+
+/// The tables on which some other index may have to stand in for a key.
+fn tables_with_doubted_keys(catalog: &Catalog) -> BTreeSet<Oid> {
+    let invalid = catalog.indexes.iter().filter(|index| index.is_key() && !index.is_valid);
+    let unrechecked = catalog.triggers.iter().filter(|trigger| trigger.rechecks_a_key());
+    catalog.inheritance.with_descendants(chain!(
+        invalid.map(|index| index.table),
+        unrechecked.map(|trigger| trigger.table),
+        catalog.inheritance_parents().map(|table| table.oid),
+    ))
+}
+
+/// The relations that findings may name, and what else depends on the rows of the wave before.
+fn names(catalog: &Catalog) -> Wave {
+    let mut wave = Wave::default();
+    let keys = catalog.constraints.iter().filter(|_| catalog.has_foreign_key_triggers);
+    let sides: BTreeSet<Oid> = keys.flat_map(|key| [key.table, key.referenced]).collect();
+    let named = chain!(
+        catalog.indexes.iter().flat_map(|index| [index.oid, index.table]),
+        catalog.toast_owners.values().copied(),
+        catalog.constraints.tables(),
+        catalog.triggers.tables(),
+        catalog.rules.iter().filter(|rule| rule.firing.is_idle()).map(|rule| rule.table),
+        catalog.inheritance.detaching().map(|link| link.child),
+        catalog.inheritance.with_descendants(sides),
+        tables_with_doubted_keys(catalog),
+    );
+    wave.missing_relations(catalog, named);
+    wave.comparisons(catalog);
+    wave.extension_members();
+    wave
+}
+
+/// A damaged catalog can have rows for a table that is gone. They promise nothing.
+pub(super) fn drop_orphans(catalog: &mut Catalog) {
+    let exists = |table: Oid| table == 0 || catalog.relations.contains_key(&table);
+    catalog.indexes.retain_tables(exists);
+    catalog.constraints.retain_tables(exists);
+    catalog.triggers.retain_tables(exists);
+    catalog.policies.retain_tables(exists);
+    catalog.rules.retain_tables(exists);
+}

@@ -1,0 +1,61 @@
+//! Names and strings as they are written into SQL.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use itertools::Itertools;
+
+/// A name as the server's `quote_ident` gives it, since only the server knows its own keywords.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
+pub struct Ident(String);
+
+impl Ident {
+    pub fn quoted(&self) -> &str {
+        &self.0
+    }
+
+    /// The name as it is stored.
+    pub fn plain(&self) -> Cow<'_, str> {
+        match self.0.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            Some(inside) => inside.replace("\"\"", "\"").into(),
+            None => self.quoted().into(),
+        }
+    }
+}
+
+impl fmt::Display for Ident {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// A string constant that reads the same under any `standard_conforming_strings`.
+pub fn literal(text: &str) -> String {
+    let escape = if text.contains('\\') { "E" } else { "" };
+    format!("{escape}'{}'", text.replace('\\', "\\\\").replace('\'', "''"))
+}
+
+/// The constant for an array of these elements.
+pub fn array_literal(elements: &[String]) -> String {
+    let element = |text: &String| match text.contains(['"', '\\', '{', '}', ',', ' ', '\t', '\n', '\r']) {
+        true => format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")),
+        false => text.clone(),
+    };
+    literal(&format!("{{{}}}", elements.iter().map(element).format(",")))
+}
+
+/// A boolean setting or option. The server keeps the spelling that it was given, such as `on`, `1` or `ye`.
+pub fn is_true(value: &str) -> bool {
+    let value = value.trim_ascii().to_ascii_lowercase();
+    value.starts_with(['t', 'y', '1']) || value == "on"
+}
+
+/// The first few names of a list, and a count of the rest.
+pub fn some_of<Name: fmt::Display>(names: impl IntoIterator<Item = Name>, most: usize) -> String {
+    let mut names = names.into_iter();
+    let shown = names.by_ref().take(most).join(", ");
+    match names.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}

@@ -1,0 +1,72 @@
+//! What a view's stored query does.
+
+use std::collections::BTreeSet;
+
+use super::{Tree, parse};
+use crate::server::Oid;
+
+pub struct ViewQuery {
+    /// The relations that it reads, and does not merely name in a `regclass` constant.
+    pub reads: BTreeSet<Oid>,
+    /// Whether its own top level has a WHERE that is more than a constant.
+    pub has_filter: bool,
+    pub updatable: Option<Updatable>,
+}
+
+/// How the server rewrites a write to an automatically updatable view.
+pub struct Updatable {
+    pub base: Oid,
+    /// Without a plain column of the base relation, only DELETE passes.
+    pub has_plain_column: bool,
+}
+
+/// Any of these keeps a view from being updatable, as in the server's `view_query_is_auto_updatable`.
+const NOT_UPDATABLE: &[&str] = &[
+    "distinctClause",
+    "groupClause",
+    "groupingSets",
+    "havingQual",
+    "setOperations",
+    "cteList",
+    "limitOffset",
+    "limitCount",
+    "hasAggs",
+    "hasWindowFuncs",
+    "hasTargetSRFs",
+];
+
+impl ViewQuery {
+    /// From `pg_rewrite.ev_action`. None if that cannot be read.
+    pub fn read(action: &str) -> Option<ViewQuery> {
+        let tree = parse(action).ok()?;
+        let query = tree.items().first().filter(|query| query.is("QUERY"))?;
+        let filter = query.field("jointree").field("quals");
+        Some(ViewQuery {
+            reads: query.walk().filter_map(|node| node.field("relid").number()).collect(),
+            has_filter: filter.is_set() && !filter.is("CONST"),
+            updatable: updatable(query),
+        })
+    }
+}
+
+fn updatable(query: &Tree) -> Option<Updatable> {
+    let [from] = query.field("jointree").field("fromlist").items() else { return None };
+    if !from.is("RANGETBLREF") || NOT_UPDATABLE.iter().any(|clause| query.field(clause).is_set()) {
+        return None;
+    }
+    let position: usize = from.field("rtindex").number()?;
+    let entry = query.field("rtable").items().get(position.checked_sub(1)?)?;
+    if !matches!(entry.field("relkind").token(), Some("r" | "p" | "f" | "v"))
+        || entry.field("tablesample").is_set()
+    {
+        return None;
+    }
+    let is_plain_column = |target: &Tree| {
+        let value = target.field("expr");
+        !target.field("resjunk").is_set() && value.is("VAR") && value.field("varattno").number() > Some(0)
+    };
+    Some(Updatable {
+        base: entry.field("relid").number()?,
+        has_plain_column: query.field("targetList").items().iter().any(is_plain_column),
+    })
+}
