@@ -18,8 +18,11 @@ pub mod tree;
 
 pub mod catalog;
 
+mod analysis;
 pub mod load;
 
+pub mod checks;
 
+pub mod scan;
 
 

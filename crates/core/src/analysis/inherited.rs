@@ -1,0 +1,96 @@
+//! The promises of an inheritance parent, which `INHERITS` does not pass on to its children.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::keys::Keys;
+use crate::catalog::{Catalog, Constraint};
+use crate::server::{Interrupts, Oid};
+use crate::sql::Ident;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Promise {
+    Key(Oid),
+    ForeignKey(Oid),
+    NotNull(Oid, i16),
+}
+
+pub struct Inherited {
+    pub promise: Promise,
+    pub parent: Oid,
+    /// The children, at any distance, that do not keep it.
+    pub lacking: Vec<Oid>,
+}
+
+/// How one child stands to a promise.
+enum Child {
+    Lacks,
+    Repeats(Promise),
+    IsStricter,
+}
+
+pub fn promises(keys: &Keys, interrupts: Interrupts) -> Vec<Inherited> {
+    let catalog = keys.catalog;
+    let (mut found, mut copies) = (Vec::new(), HashSet::new());
+    for parent in catalog.inheritance_parents().map(|parent| parent.oid) {
+        let mut children = catalog.inheritance.with_descendants([parent]);
+        children.retain(|child| *child != parent && !catalog.relation(*child).is_temporary());
+        if children.is_empty() {
+            continue;
+        }
+        let mut judge = |promise: Promise, how: &dyn Fn(Oid) -> Child| {
+            interrupts.check();
+            let mut lacking = Vec::new();
+            for &child in &children {
+                match how(child) {
+                    Child::Lacks => lacking.push(child),
+                    Child::Repeats(copy) => copies.extend([copy]),
+                    Child::IsStricter => {}
+                }
+            }
+            found.push(Inherited { promise, parent, lacking });
+        };
+
+        for index in catalog.indexes.on(parent).filter(|index| index.is_key() && index.is_valid) {
+            let key = keys.of(index);
+            judge(Promise::Key(index.oid), &|child| match keys.cover(&key, child) {
+                Some(cover) if cover.is_same => Child::Repeats(Promise::Key(cover.index)),
+                Some(_) => Child::IsStricter,
+                None => Child::Lacks,
+            });
+        }
+        for key in
+            catalog.constraints.on(parent).filter(|key| key.is_declared_foreign_key() && key.is_enforced)
+        {
+            judge(Promise::ForeignKey(key.oid), &|child| {
+                let copy = catalog.constraints.on(child).find(|own| repeats(catalog, own, key));
+                copy.map_or(Child::Lacks, |copy| Child::Repeats(Promise::ForeignKey(copy.oid)))
+            });
+        }
+        // From 18 a child cannot drop an inherited NOT NULL.
+        for column in catalog.columns(parent).iter().filter(|column| column.is_not_null && catalog.major < 18)
+        {
+            judge(Promise::NotNull(parent, column.number), &|child| {
+                let copy =
+                    catalog.columns(child).iter().find(|own| own.name == column.name && own.is_not_null);
+                copy.map_or(Child::Lacks, |copy| Child::Repeats(Promise::NotNull(child, copy.number)))
+            });
+        }
+    }
+    // A child's copy is the same promise, and is judged with the parent's.
+    found.retain(|inherited| !copies.contains(&inherited.promise));
+    found
+}
+
+fn repeats(catalog: &Catalog, own: &Constraint, parents: &Constraint) -> bool {
+    let pairs = |key: &Constraint| -> Vec<(Option<&Ident>, i16)> {
+        let names =
+            key.columns.iter().map(|number| catalog.column(key.table, *number).map(|column| &column.name));
+        names.zip(key.referenced_columns.iter().copied()).sorted().collect()
+    };
+    own.is_declared_foreign_key()
+        && own.referenced == parents.referenced
+        && (own.is_match_full || !parents.is_match_full || parents.columns.len() == 1)
+        && pairs(own) == pairs(parents)
+}

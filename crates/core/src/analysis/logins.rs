@@ -1,0 +1,131 @@
+//! Who can log in to this database, and what their sessions start with.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+
+use itertools::Itertools;
+
+use super::roles::{RoleSet, Roles, Via};
+use crate::catalog::{Catalog, EVENT_TRIGGERS, Privilege, StoredSetting};
+use crate::object_type::ObjectType;
+use crate::server::Oid;
+use crate::sql::is_true;
+
+pub struct Logins {
+    all: RoleSet,
+    /// The roles that row security binds, and that some login other than a superuser is or can become.
+    pub bound: RoleSet,
+    /// For each role that a `role` setting makes some logins start as, those logins.
+    starting_as: HashMap<Oid, RoleSet>,
+}
+
+/// A setting under which triggers do not fire.
+pub struct Silence {
+    pub place: String,
+    pub evidence: String,
+    pub fix: Option<String>,
+}
+
+/// The stored values of one setting, for each role, with the strongest first. Role 0 has those for every role.
+fn stored<'a>(catalog: &'a Catalog, name: &str) -> HashMap<Oid, Vec<(&'a StoredSetting, &'a str)>> {
+    let values =
+        catalog.stored_settings.iter().filter_map(|setting| Some((setting, setting.value_of(name)?)));
+    values
+        .sorted_by_key(|(setting, _)| Reverse(setting.precedence()))
+        .into_group_map_by(|(setting, _)| setting.role)
+}
+
+fn for_login<Value>(stored: &HashMap<Oid, Vec<Value>>, login: Oid) -> impl Iterator<Item = &Value> {
+    [login, 0].into_iter().filter_map(|role| stored.get(&role)).flatten()
+}
+
+impl Logins {
+    pub fn new(catalog: &Catalog, roles: &Roles) -> Logins {
+        let superusers = roles.matching(|role| role.is_superuser);
+        let acl = catalog.database_grants.on(catalog.database.oid);
+        let can_login = roles.matching(|role| role.can_login);
+        let connect = roles.grants(ObjectType::Database, acl, Privilege::Connect);
+        let all = roles.holders(&can_login, connect) | (&can_login & &superusers);
+
+        let reachable = roles.with_groups(&all - superusers, Via::SetRole);
+        let bound = reachable & roles.matching(|role| !role.ignores_policies() && !role.is_predefined());
+
+        let (settings, mut starting_as) = (stored(catalog, "role"), HashMap::<Oid, RoleSet>::new());
+        for login in roles.list(&all) {
+            if let Some(role) = for_login(&settings, login.oid).next().and_then(|(_, name)| roles.named(name))
+            {
+                let login_alone = roles.set_of([login.oid]);
+                if login.is_superuser
+                    || roles.contains(&roles.with_groups(login_alone.clone(), Via::SetRole), role.oid)
+                {
+                    *starting_as.entry(role.oid).or_default() |= login_alone;
+                }
+            }
+        }
+        Logins { all, bound, starting_as }
+    }
+
+    /// The logins whose sessions are bound by row security and start with a role's rights.
+    pub fn starting_with_rights_of(&self, roles: &Roles, role: Oid) -> RoleSet {
+        let mut logins = RoleSet::new();
+        let holders = roles.list(roles.with_rights_of(role));
+        for holder in holders.filter(|holder| !holder.ignores_policies() && !holder.is_predefined()) {
+            logins |= roles.set_of([holder.oid]) & &self.all;
+            logins.extend(self.starting_as.get(&holder.oid).into_iter().flatten());
+        }
+        logins
+    }
+
+    /// Where this setting silences triggers for at least one login, since nothing harmless overrides it.
+    pub fn silences(&self, catalog: &Catalog, roles: &Roles, name: &str) -> Vec<Silence> {
+        let silences = |value: &str| match name {
+            EVENT_TRIGGERS => !is_true(value),
+            _ => value.eq_ignore_ascii_case("replica"),
+        };
+        let (settings, mut found, mut reaches_server) = (stored(catalog, name), BTreeMap::new(), false);
+        for login in roles.list(&self.all) {
+            let values = || for_login(&settings, login.oid);
+            let in_force = values().take_while(|(_, value)| silences(value));
+            found.extend(
+                in_force.map(|(setting, _)| ((setting.role, setting.is_for_this_database), *setting)),
+            );
+            reaches_server |= values().all(|(_, value)| silences(value));
+        }
+
+        let on_server = catalog.server_settings.iter().filter(|setting| setting.name == name);
+        let on_server =
+            on_server.filter(|setting| reaches_server && silences(&setting.value)).map(|setting| {
+                // RESET would not undo a line in postgresql.conf.
+                let harmless = if name == EVENT_TRIGGERS { "on" } else { "origin" };
+                let fix =
+                    format!("ALTER SYSTEM SET {name} = {harmless};\nSELECT pg_catalog.pg_reload_conf();");
+                Silence {
+                    place: "server".into(),
+                    evidence: format!(
+                        "pg_settings has {name} = {} from the {}",
+                        setting.value, setting.source
+                    ),
+                    fix: (setting.source == "configuration file").then_some(fix),
+                }
+            });
+        let stored = found.into_values().map(|setting| stored_silence(catalog, roles, name, setting));
+        stored.chain(on_server).sorted_by(|a, b| a.place.cmp(&b.place)).collect()
+    }
+}
+
+fn stored_silence(catalog: &Catalog, roles: &Roles, name: &str, setting: &StoredSetting) -> Silence {
+    let (role, database) = (roles.name(setting.role), &catalog.database.name);
+    let (place, altered) = match setting.precedence() {
+        (true, true) => {
+            (format!("role {role} in database {database}"), format!("ROLE {role} IN DATABASE {database}"))
+        }
+        (true, false) => (format!("role {role}"), format!("ROLE {role}")),
+        (false, true) => (format!("database {database}"), format!("DATABASE {database}")),
+        (false, false) => ("every role".into(), "ROLE ALL".into()),
+    };
+    Silence {
+        place,
+        evidence: format!("pg_db_role_setting.setconfig has {}", setting.entry),
+        fix: Some(format!("ALTER {altered} RESET {name};")),
+    }
+}

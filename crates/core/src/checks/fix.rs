@@ -1,0 +1,41 @@
+//! The statements that mend a finding.
+
+/// With no step, the repair is the user's decision.
+#[derive(Clone, Default)]
+pub struct Fix(String);
+
+impl Fix {
+    pub fn none() -> Fix {
+        Fix::default()
+    }
+
+    /// Adds a statement, with its semicolon.
+    pub fn then(mut self, statement: impl AsRef<str>) -> Fix {
+        self.0.extend([if self.0.is_empty() { "" } else { "\n" }, statement.as_ref()]);
+        self
+    }
+
+    /// Adds a PL/pgSQL block, for what takes deparsing: that locks the table, so the scan cannot do it.
+    pub fn then_block(self, block: &str) -> Fix {
+        // A tag this long cannot be part of a name.
+        let tag = format!("${}$", "fix".repeat(if block.contains("$fix$") { 22 } else { 1 }));
+        // The block runs on a pinned path, so that nobody's look-alike function runs as the DBA.
+        self.then(format!(include_str!("fixes/block.sql"), tag = tag, block = block.trim_end()).trim_end())
+    }
+
+    pub(super) fn into_text(self) -> Option<String> {
+        Some(self.0).filter(|text| !text.is_empty())
+    }
+}
+
+impl From<String> for Fix {
+    fn from(statement: String) -> Fix {
+        Fix(statement)
+    }
+}
+
+impl FromIterator<String> for Fix {
+    fn from_iter<Statements: IntoIterator<Item = String>>(statements: Statements) -> Fix {
+        statements.into_iter().fold(Fix::none(), Fix::then)
+    }
+}

@@ -1,0 +1,99 @@
+//! The kinds of finding. Each is one file, with its documentation and a function that looks for it.
+
+mod finding;
+mod fix;
+mod place;
+mod report;
+mod wording;
+
+pub use finding::{Finding, Severity, Subject};
+pub use place::Place;
+
+use fix::Fix;
+use report::{Draft, Report};
+
+use crate::analysis::Context;
+use crate::server::Oid;
+
+/// A kind's section in docs/kinds.md.
+pub struct Documentation {
+    pub summary: &'static str,
+    pub severity: &'static str,
+    pub cause: &'static str,
+    pub repair: &'static str,
+}
+
+macro_rules! kinds {
+    (checked { $($kind:ident in $file:ident,)* } from_grant_rules { $($rule_kind:ident in $rule_file:ident,)* }) => {
+        $(mod $file;)*
+        $(mod $rule_file;)*
+
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+        #[serde(into = "&str")]
+        pub enum Kind {
+            $($kind,)*
+            $($rule_kind,)*
+        }
+
+        const KINDS: &[(Kind, &str, &Documentation)] = &[
+            $((Kind::$kind, stringify!($file), &$file::DOCUMENTATION),)*
+            $((Kind::$rule_kind, stringify!($rule_file), &$rule_file::DOCUMENTATION),)*
+        ];
+        const CHECKS: &[(Kind, fn(&Context, &mut Report))] = &[$((Kind::$kind, $file::check)),*];
+    };
+}
+
+kinds! {
+    checked {
+        InvalidUniqueIndex in invalid_unique_index,
+        InvalidExclusionConstraint in invalid_exclusion_constraint,
+        IndexBeingBuilt in index_being_built,
+        InvalidIndex in invalid_index,
+        StaleCollation in stale_collation,
+        ReplicaIdentityLost in replica_identity_lost,
+    }
+    from_grant_rules {
+    }
+}
+
+impl Kind {
+    /// In the order of the manual.
+    pub fn all() -> impl Iterator<Item = Kind> {
+        KINDS.iter().map(|(kind, ..)| *kind)
+    }
+
+    /// As a person may type it.
+    pub fn named(name: &str) -> Option<Kind> {
+        Kind::all().find(|kind| kind.name().eq_ignore_ascii_case(name.trim_ascii()))
+    }
+
+    pub fn name(self) -> &'static str {
+        KINDS[self as usize].1
+    }
+
+    pub fn documentation(self) -> &'static Documentation {
+        KINDS[self as usize].2
+    }
+}
+
+impl From<Kind> for &str {
+    fn from(kind: Kind) -> &'static str {
+        kind.name()
+    }
+}
+
+impl std::fmt::Display for Kind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// Runs every check. `scope` is one schema, or None for all.
+pub fn run(cx: &Context, scope: Option<Oid>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (kind, check) in CHECKS {
+        cx.interrupts.check();
+        check(cx, &mut Report::new(cx.catalog, scope, *kind, &mut findings));
+    }
+    findings
+}

@@ -1,0 +1,22 @@
+use super::{Documentation, Draft, Report, Subject};
+use crate::analysis::Context;
+
+pub const DOCUMENTATION: Documentation = Documentation {
+    summary: "A table's replica identity index is gone or invalid.",
+    severity: "gap.",
+    cause: "The index named in `REPLICA IDENTITY USING INDEX` was dropped. PostgreSQL does not fall back \
+        on the primary key, and creating the index again does not restore the link.",
+    repair: "Choose an identity with `ALTER TABLE ... REPLICA IDENTITY`. Which one is your decision.",
+};
+
+pub fn check(cx: &Context, report: &mut Report) {
+    for table in cx.catalog.relations.values().filter(|table| table.has_identity_index) {
+        if !cx.catalog.indexes.on(table.oid).any(|index| index.is_replica_identity && index.is_valid) {
+            let draft = Draft::gap(
+                "The table has no replica identity, so UPDATE and DELETE fail whenever a publication replicates them",
+            )
+            .evidence("pg_class.relreplident = i, and no valid index has pg_index.indisreplident");
+            report.add(Subject::Relation(table.oid), draft);
+        }
+    }
+}

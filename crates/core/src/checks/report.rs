@@ -1,0 +1,106 @@
+//! Names what the checks find, and leaves out what is outside the scope or not the user's to answer for.
+
+use super::{Finding, Fix, Kind, Place, Severity, Subject};
+use crate::catalog::Catalog;
+use crate::server::Oid;
+use crate::sql::some_of;
+
+/// A finding as its check words it.
+pub struct Draft {
+    severity: Severity,
+    detail: String,
+    evidence: String,
+    fix: Fix,
+    table: Option<Oid>,
+    schemas: Vec<Oid>,
+}
+
+impl Draft {
+    /// `detail` is a sentence without its full stop.
+    pub fn new(severity: Severity, detail: impl Into<String>) -> Draft {
+        let (evidence, fix) = Default::default();
+        Draft { severity, detail: detail.into(), evidence, fix, table: None, schemas: Vec::new() }
+    }
+
+    pub fn breach(detail: impl Into<String>) -> Draft {
+        Draft::new(Severity::Breach, detail)
+    }
+
+    pub fn gap(detail: impl Into<String>) -> Draft {
+        Draft::new(Severity::Gap, detail)
+    }
+
+    /// Completes the sentence with some names.
+    pub fn naming(mut self, names: &[String]) -> Draft {
+        if !names.is_empty() {
+            self.detail.extend([" ", &some_of(names, 10)]);
+        }
+        self
+    }
+
+    /// The fact in the catalog.
+    pub fn evidence(self, evidence: impl Into<String>) -> Draft {
+        Draft { evidence: evidence.into(), ..self }
+    }
+
+    pub fn fix(self, fix: impl Into<Fix>) -> Draft {
+        Draft { fix: fix.into(), ..self }
+    }
+
+    /// The table whose guarantee it is, where that is not the subject's own.
+    pub fn table(self, table: Oid) -> Draft {
+        Draft { table: Some(table), ..self }
+    }
+
+    /// The schemas whose scan lists it too.
+    pub fn also_in(mut self, schemas: impl IntoIterator<Item = Oid>) -> Draft {
+        self.schemas.extend(schemas);
+        self
+    }
+}
+
+pub struct Report<'a> {
+    catalog: &'a Catalog,
+    scope: Option<Oid>,
+    /// That of the check that is running.
+    kind: Kind,
+    findings: &'a mut Vec<Finding>,
+}
+
+impl<'a> Report<'a> {
+    pub(super) fn new(
+        catalog: &'a Catalog,
+        scope: Option<Oid>,
+        kind: Kind,
+        findings: &'a mut Vec<Finding>,
+    ) -> Self {
+        Report { catalog, scope, kind, findings }
+    }
+
+    pub fn add(&mut self, subject: Subject, draft: Draft) {
+        let Some(place) = Place::of(self.catalog, subject, draft.table) else { return };
+        let is_in_scope = |scope: Oid| place.schema == Some(scope) || draft.schemas.contains(&scope);
+        if self.scope.is_none_or(is_in_scope) && place.is_users(self.catalog) {
+            self.push(Some(subject), place.object, place.table, draft);
+        }
+    }
+
+    /// For what affects every schema.
+    pub fn add_everywhere(&mut self, object: String, draft: Draft) {
+        self.push(None, object, None, draft);
+    }
+
+    fn push(&mut self, subject: Option<Subject>, object: String, table: Option<Oid>, draft: Draft) {
+        self.findings.push(Finding {
+            kind: self.kind,
+            object,
+            relation: table.map(|table| self.catalog.name(table)),
+            severity: draft.severity,
+            detail: draft.detail + ".",
+            evidence: draft.evidence,
+            fix: draft.fix.into_text(),
+            subject,
+            parts: Vec::new(),
+        });
+    }
+}

@@ -1,0 +1,96 @@
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::{Documentation, Draft, Fix, Report, Subject};
+use crate::analysis::Context;
+use crate::catalog::{Catalog, CollationVersion, Index, RelationKind};
+use crate::server::Oid;
+
+pub const DOCUMENTATION: Documentation = Documentation {
+    summary: "A unique index rests on a collation whose version has changed.",
+    severity: "gap.",
+    cause: "An upgrade of the operating system or of ICU, or a move to another machine. If the sort \
+        order changed, the index looks for a key in the wrong place and lets its duplicate in.",
+    repair: "Rebuild every index on the collation, and only then refresh its version: refreshing alone \
+        hides the finding and repairs nothing. The fix rebuilds concurrently, then rebuilds under lock \
+        whatever that did not (exclusion constraints, failures), and refreshes only if all went well.",
+};
+
+/// More indexes are listed when the fix runs, so that it stays short and a second run has nothing to do.
+const MOST_LISTED: usize = 10;
+
+/// A collation that has changed, and what mends all the indexes on it.
+struct Repair {
+    name: String,
+    evidence: String,
+    reindex: Vec<String>,
+    block: String,
+    keys: Vec<Oid>,
+}
+
+pub fn check(cx: &Context, report: &mut Report) {
+    let changed = cx.catalog.collation_versions.iter().filter(|collation| collation.has_changed());
+    let repairs =
+        changed.map(|collation| repair(cx.catalog, collation)).sorted_by(|a, b| a.name.cmp(&b.name));
+    let repairs = repairs.collect_vec();
+    let mut by_key: BTreeMap<Oid, Vec<&Repair>> = BTreeMap::new();
+    for repair in &repairs {
+        repair.keys.iter().for_each(|key| by_key.entry(*key).or_default().push(repair));
+    }
+    for (key, repairs) in by_key {
+        let reindex: Fix = repairs.iter().flat_map(|repair| repair.reindex.clone()).collect();
+        let draft = Draft::gap(
+            "If the sort order changed, duplicates can go in: the index was built under another version of collation",
+        )
+        .naming(&repairs.iter().map(|repair| repair.name.clone()).collect_vec())
+        .evidence(repairs.iter().map(|repair| repair.evidence.as_str()).min().unwrap_or_default())
+        .fix(repairs.iter().fold(reindex, |fix, repair| fix.then_block(&repair.block)));
+        report.add(Subject::Index(key), draft);
+    }
+}
+
+fn repair(catalog: &Catalog, collation: &CollationVersion) -> Repair {
+    let name = catalog.qualified(collation.schema, &collation.name);
+    let (field, refresh) = match collation.is_default() {
+        true => (
+            "pg_database.datcollversion",
+            format!("ALTER DATABASE {} REFRESH COLLATION VERSION", catalog.database.name),
+        ),
+        false => ("pg_collation.collversion", format!("ALTER COLLATION {name} REFRESH VERSION")),
+    };
+    let relation = |index: &Index| catalog.relation(index.oid);
+    let resting = catalog.indexes.iter().filter(|index| index.is_valid && index.rests_on(collation.oid));
+    let resting = resting.filter(|index| !relation(index).is_temporary()).collect_vec();
+
+    // A rebuild gives an index a new file, which is how the fix tells what it has yet to do.
+    let newest_file = resting.iter().map(|index| relation(index).file).max().unwrap_or(0);
+    let not_rebuilt =
+        format!(include_str!("fixes/not_rebuilt.sql"), newest_file = newest_file, collation = collation.oid);
+    let not_rebuilt = not_rebuilt.trim_end();
+    let reindex = if resting.len() <= MOST_LISTED {
+        let plain =
+            resting.iter().filter(|index| relation(index).kind == RelationKind::Index && !index.is_exclusion);
+        plain.map(|index| format!("REINDEX INDEX CONCURRENTLY {};", catalog.name(index.oid))).collect()
+    } else {
+        vec![format!(
+            "SELECT 'REINDEX INDEX CONCURRENTLY ' || indexrelid::pg_catalog.regclass::pg_catalog.text\n      \
+             {not_rebuilt}\n        AND NOT indisexclusion \\gexec"
+        )]
+    };
+    let is_key = |index: &&Index| {
+        index.is_unique && !relation(index).is_partition && index.collations.contains(&collation.oid)
+    };
+    let actual = collation.actual.as_deref().unwrap_or_default();
+    Repair {
+        name,
+        evidence: format!("{field} = {}, but the library has {actual}", collation.recorded),
+        reindex,
+        block: format!(
+            include_str!("fixes/refresh_collation.sql"),
+            not_rebuilt = not_rebuilt,
+            refresh = refresh
+        ),
+        keys: resting.into_iter().filter(is_key).map(|index| index.oid).collect(),
+    }
+}
