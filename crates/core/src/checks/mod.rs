@@ -51,6 +51,15 @@ kinds! {
         InvalidIndex in invalid_index,
         StaleCollation in stale_collation,
         ReplicaIdentityLost in replica_identity_lost,
+        NotValidConstraint in not_valid_constraint,
+        NotValidDomainConstraint in not_valid_domain_constraint,
+        NotEnforcedConstraint in not_enforced_constraint,
+        DisabledFkTrigger in disabled_fk_trigger,
+        MissingFkTrigger in missing_fk_trigger,
+        DisabledConstraintTrigger in disabled_constraint_trigger,
+        UninheritedConstraint in uninherited_constraint,
+        UnloggedPartition in unlogged_partition,
+        DetachPending in detach_pending,
     }
     from_grant_rules {
     }

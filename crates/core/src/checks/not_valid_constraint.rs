@@ -1,0 +1,28 @@
+use super::wording::validate;
+use super::{Documentation, Draft, Report, Subject};
+use crate::analysis::{Context, constraints};
+use crate::catalog::ConstraintKind;
+
+pub const DOCUMENTATION: Documentation = Documentation {
+    summary: "A CHECK, foreign key or NOT NULL constraint is NOT VALID.",
+    severity: "gap.",
+    cause: "It was added `NOT VALID` to avoid a long lock, and the `VALIDATE CONSTRAINT` never \
+        followed.",
+    repair: "Correct the rows that break it, then validate it, which blocks neither reads nor writes.",
+};
+
+pub fn check(cx: &Context, report: &mut Report) {
+    for constraint in constraints::unvalidated(cx.catalog).filter(|constraint| constraint.is_enforced) {
+        let what = match constraint.kind {
+            ConstraintKind::ForeignKey => "foreign key",
+            ConstraintKind::NotNull => "NOT NULL",
+            _ => "CHECK",
+        };
+        let draft = Draft::gap(format!(
+            "Rows older than this {what} were never checked against it, and may break it"
+        ))
+        .evidence("pg_constraint.convalidated = false")
+        .fix(validate(cx.catalog, constraint.table, constraint));
+        report.add(Subject::Constraint(constraint.oid), draft);
+    }
+}

@@ -1,0 +1,26 @@
+use super::{Documentation, Draft, Report, Subject};
+use crate::analysis::Context;
+
+pub const DOCUMENTATION: Documentation = Documentation {
+    summary: "A domain's constraint is NOT VALID.",
+    severity: "gap.",
+    cause: "It was added with `ALTER DOMAIN ... NOT VALID` and never validated.",
+    repair: "Correct the values that break it, then validate it. That blocks writes to the tables that \
+        use the domain. PostgreSQL cannot validate it while a column holds the domain inside an array, a \
+        composite or a range.",
+};
+
+pub fn check(cx: &Context, report: &mut Report) {
+    for constraint in cx.catalog.constraints.on(0).filter(|constraint| !constraint.is_validated) {
+        let Some(domain) = cx.catalog.domains.get(&constraint.domain) else { continue };
+        let name = cx.catalog.qualified(domain.schema, &domain.name);
+        let mut draft = Draft::gap(format!(
+            "Values of domain {name} older than this constraint were never checked, and can be copied into new rows"
+        ))
+        .evidence(format!("pg_constraint.convalidated = false on domain {name}"));
+        if !domain.is_stored_in_array {
+            draft = draft.fix(format!("ALTER DOMAIN {name} VALIDATE CONSTRAINT {};", constraint.name));
+        }
+        report.add(Subject::Constraint(constraint.oid), draft);
+    }
+}

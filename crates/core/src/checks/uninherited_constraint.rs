@@ -1,0 +1,78 @@
+use super::wording::{schemas_of, validate};
+use super::{Documentation, Draft, Fix, Report, Subject};
+use crate::analysis::Context;
+use crate::analysis::inherited::{self, Inherited, Promise};
+use crate::catalog::{Catalog, RelationKind};
+use crate::server::Oid;
+use crate::sql::{array_literal, literal};
+
+pub const DOCUMENTATION: Documentation = Documentation {
+    summary: "An inheritance child lacks its parent's key, foreign key or NOT NULL.",
+    severity: "breach; gap for a key that every child repeats, since it still does not hold across \
+        tables.",
+    cause: "`INHERITS` copies neither keys nor foreign keys, yet the child's rows show in the parent. \
+        Before 18 a child can also drop an inherited NOT NULL; the object is then `schema.table.column`. \
+        NO INHERIT is taken at its word.",
+    repair: "Add the same to each child. Only declarative partitioning makes a key hold across tables.",
+};
+
+pub fn check(cx: &Context, report: &mut Report) {
+    let catalog = cx.catalog;
+    for Inherited { promise, parent, mut lacking } in inherited::promises(&cx.keys, cx.interrupts) {
+        let (subject, what) = match promise {
+            Promise::Key(index) => (Subject::Index(index), "key"),
+            Promise::ForeignKey(key) => (Subject::Constraint(key), "foreign key"),
+            Promise::NotNull(table, column) => (Subject::Column(table, column), "NOT NULL"),
+        };
+        lacking.sort_by_cached_key(|child| catalog.name(*child));
+        let draft = match (lacking.first(), promise) {
+            (Some(first), _) => Draft::breach(format!(
+                "Rows that break this {what} can go in, and show in the parent, through"
+            ))
+            .naming(&catalog.names(lacking.iter().copied()))
+            .evidence(format!(
+                "pg_inherits has {} below the table, with no such {what}",
+                catalog.name(*first)
+            ))
+            .fix(add_to_children(catalog, promise, parent, &lacking))
+            .also_in(schemas_of(catalog, lacking)),
+            (None, Promise::Key(_)) => Draft::gap(
+                "Every child repeats this key, but two of the tables can still hold the same value",
+            )
+            .evidence("pg_inherits lists children, and each has an index of its own"),
+            (None, _) => continue,
+        };
+        report.add(subject, draft);
+    }
+}
+
+fn add_to_children(catalog: &Catalog, promise: Promise, parent: Oid, lacking: &[Oid]) -> Fix {
+    let (table, children) = (catalog.name(parent), catalog.names(lacking.iter().copied()));
+    match promise {
+        Promise::NotNull(_, number) => {
+            let Some(column) = catalog.column(parent, number) else { return Fix::none() };
+            let set = |child: &String| {
+                format!("ALTER TABLE ONLY {child} ALTER COLUMN {} SET NOT NULL;", column.name)
+            };
+            children.iter().map(set).collect()
+        }
+        // A foreign table can have neither a key nor a foreign key.
+        _ if lacking.iter().any(|child| catalog.relation(*child).kind != RelationKind::Table) => Fix::none(),
+        Promise::ForeignKey(key) => {
+            let key = &catalog.constraints[key];
+            let fix = Fix::none().then_block(&format!(
+                include_str!("fixes/copy_foreign_key.sql"),
+                table = literal(&table),
+                name = literal(&key.name.plain()),
+                children = array_literal(&children),
+            ));
+            lacking.iter().fold(fix, |fix, child| fix.then(validate(catalog, *child, key)))
+        }
+        Promise::Key(index) => Fix::none().then_block(&format!(
+            include_str!("fixes/copy_key.sql"),
+            index = literal(&catalog.name(index)),
+            heading = literal(&format!("CREATE UNIQUE INDEX {} ON {table}", catalog.relation(index).name)),
+            children = array_literal(&children),
+        )),
+    }
+}
