@@ -60,6 +60,11 @@ kinds! {
         UninheritedConstraint in uninherited_constraint,
         UnloggedPartition in unlogged_partition,
         DetachPending in detach_pending,
+        DisabledTrigger in disabled_trigger,
+        ReplicaOnlyTrigger in replica_only_trigger,
+        DisabledRule in disabled_rule,
+        DisabledEventTrigger in disabled_event_trigger,
+        ReplicaModeDefault in replica_mode_default,
     }
     from_grant_rules {
     }

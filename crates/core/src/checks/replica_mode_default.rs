@@ -1,0 +1,24 @@
+use super::{Documentation, Draft, Fix, Report};
+use crate::analysis::Context;
+use crate::analysis::logins::Silence;
+use crate::catalog::REPLICATION_ROLE;
+
+pub const DOCUMENTATION: Documentation = Documentation {
+    summary: "Sessions start with `session_replication_role = replica`.",
+    severity: "breach. It affects every schema, so a scan of one schema lists it too.",
+    cause: "The setting was stored for the server, the database or a login role to speed up a load, and \
+        never reset. The object says where: `server`, `every role`, `database d`, `role r` or `role r in \
+        database d`.",
+    repair: "Reset it. Sessions that are already open keep the setting, and rows written meanwhile are \
+        not rechecked: use `find_violations(p_all => true)`.",
+};
+
+pub fn check(cx: &Context, report: &mut Report) {
+    for Silence { place, evidence, fix } in cx.logins.silences(cx.catalog, &cx.roles, REPLICATION_ROLE) {
+        let draft = Draft::breach(format!(
+            "Sessions start in replica mode (set for {place}), which skips foreign keys, deferrable keys, \
+             triggers and rules, and the fix does not recheck rows written meanwhile"
+        ));
+        report.add_everywhere(place, draft.evidence(evidence).fix(Fix::from_iter(fix)));
+    }
+}
