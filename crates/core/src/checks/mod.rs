@@ -65,8 +65,16 @@ kinds! {
         DisabledRule in disabled_rule,
         DisabledEventTrigger in disabled_event_trigger,
         ReplicaModeDefault in replica_mode_default,
+        UnenforcedRls in unenforced_rls,
+        PolicyWithoutRls in policy_without_rls,
+        RlsBypassedByPartition in rls_bypassed_by_partition,
+        RlsBypassedByView in rls_bypassed_by_view,
+        ShadowedPolicy in shadowed_policy,
     }
     from_grant_rules {
+        ForbiddenPrivilege in forbidden_privilege,
+        MissingPrivilege in missing_privilege,
+        StaleGrantRule in stale_grant_rule,
     }
 }
 
