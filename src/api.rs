@@ -5,16 +5,19 @@
 #![allow(clippy::type_complexity)]
 
 use pgrx::prelude::*;
+use promise_guard_core::checks::Kind;
+use promise_guard_core::waivers::Target;
+use promise_guard_core::{grants, violations};
 
-use crate::error::{Error, Result};
-use crate::pg::{self, Jsonb, Text};
-use crate::{checks, grants, probe, verdict, violations, waivers};
+use crate::error::Error;
+use crate::pg::{self, Jsonb, Report, Spi, Text};
+use crate::{declarations, probe, verdict};
 
 trait OrRaise<T> {
     fn or_raise(self) -> T;
 }
 
-impl<T> OrRaise<T> for Result<T> {
+impl<T, E: Into<Report>> OrRaise<T> for Result<T, E> {
     fn or_raise(self) -> T {
         self.unwrap_or_else(|error| pg::raise(error))
     }
@@ -31,7 +34,7 @@ fn check_promises(
 ) -> TableIterator<
     'static,
     (
-        name!(kind, Text),
+        name!(kind, &'static str),
         name!(object, Text),
         name!(relation, Option<Text>),
         name!(severity, &'static str),
@@ -40,10 +43,10 @@ fn check_promises(
         name!(fix, Option<Text>),
     ),
 > {
-    let findings = verdict::findings(schema.as_deref()).or_raise();
+    let findings = verdict::judge(schema.as_deref()).or_raise().findings;
     TableIterator::new(findings.into_iter().map(|f| {
         let (relation, fix) = (f.relation.map(Text), f.fix.map(Text));
-        (Text(f.kind), Text(f.object), relation, f.severity.name(), Text(f.detail), Text(f.evidence), fix)
+        (f.kind.name(), Text(f.object), relation, f.severity.name(), Text(f.detail), Text(f.evidence), fix)
     }))
 }
 
@@ -54,7 +57,7 @@ fn promises_kept(schema: Option<Text>) -> bool {
 
 #[pg_extern(sql = false)]
 fn list_kinds() -> TableIterator<'static, (name!(kind, &'static str), name!(summary, &'static str))> {
-    TableIterator::new(checks::all().map(|check| (check.kind, check.summary())))
+    TableIterator::new(Kind::all().map(|kind| (kind.name(), kind.documentation().summary)))
 }
 
 #[pg_extern(sql = false)]
@@ -83,18 +86,19 @@ fn waive(
 ) {
     let (kind, object, reason) =
         (required(kind, "p_kind"), required(object, "p_object"), required(reason, "p_reason"));
-    waivers::waive(&kind, &object, &reason, until.as_deref(), relation.as_deref()).or_raise();
+    let target = Target::new(&kind, &object, relation.as_deref()).or_raise();
+    declarations::waive(&target, &reason, until.as_deref()).or_raise();
 }
 
 #[pg_extern(sql = false)]
 fn unwaive(kind: Option<Text>, object: Option<Text>, relation: Option<Text>) {
-    waivers::unwaive(&required(kind, "p_kind"), &required(object, "p_object"), relation.as_deref())
-        .or_raise();
+    let (kind, object) = (required(kind, "p_kind"), required(object, "p_object"));
+    declarations::unwaive(&Target::new(&kind, &object, relation.as_deref()).or_raise()).or_raise();
 }
 
 #[pg_extern(sql = false)]
 fn count_waived() -> TableIterator<'static, (name!(id, String), name!(findings, i64))> {
-    TableIterator::new(verdict::waived().or_raise())
+    TableIterator::new(verdict::judge(None).or_raise().waived)
 }
 
 #[pg_extern(sql = false)]
@@ -108,12 +112,13 @@ fn check_grants(
         name!(object_type, &'static str),
         name!(schema, Option<Text>),
         name!(object, Text),
-        name!(privilege, Text),
+        name!(privilege, &'static str),
         name!(expected, &'static str),
         name!(via, Option<Text>),
     ),
 > {
-    TableIterator::new(grants::check(&required(rules, "p_rules")).or_raise().map(|row| {
+    let rows = grants::check(&mut Spi::default(), &required(rules, "p_rules")).or_raise();
+    TableIterator::new(rows.map(|row| {
         let (schema, via) = (row.schema.map(Text), row.via.map(Text));
         (
             Text(row.rule),
@@ -121,7 +126,7 @@ fn check_grants(
             row.object_type,
             schema,
             Text(row.object),
-            Text(row.privilege),
+            row.privilege,
             row.expected,
             via,
         )
@@ -130,12 +135,12 @@ fn check_grants(
 
 #[pg_extern(sql = false)]
 fn declare_grant_rules(rules: Option<Text>) {
-    grants::stored::declare(&required(rules, "p_rules")).or_raise();
+    declarations::declare_grant_rules(&required(rules, "p_rules")).or_raise();
 }
 
 #[pg_extern(sql = false)]
 fn drop_grant_rule(name: Option<Text>) {
-    grants::stored::drop(&required(name, "p_name")).or_raise();
+    declarations::drop_grant_rule(&required(name, "p_name")).or_raise();
 }
 
 #[pg_extern(sql = false)]
@@ -180,8 +185,8 @@ fn find_violations(
         name!(error, Option<Text>),
     ),
 > {
-    let found =
-        violations::find(schema.as_deref(), required(all, "p_all"), required(sample, "p_sample")).or_raise();
+    let (all, sample) = (required(all, "p_all"), required(sample, "p_sample"));
+    let found = violations::find(&mut Spi::default(), schema.as_deref(), all, sample).or_raise();
     TableIterator::new(found.into_iter().map(|(promise, examination)| {
         let (violations, sample, error) = match examination.outcome {
             Ok(tally) => (Some(tally.violations), Some(Jsonb(format!("[{}]", tally.sample.join(",")))), None),

@@ -5,24 +5,21 @@
 #![warn(clippy::undocumented_unsafe_blocks)]
 
 mod api;
-mod checks;
+mod declarations;
 mod error;
-mod grants;
 #[allow(unsafe_code)]
 mod pg;
 mod probe;
-mod scan;
 #[cfg(any(test, feature = "pg_test"))]
 mod tests;
 mod verdict;
-mod violations;
-mod waivers;
 
 pgrx::pg_module_magic!(name, version);
 
 // A fresh install runs the same scripts as an upgrade, so the two cannot drift apart.
 pgrx::extension_sql_file!("../sql/pg_promise_guard--0.1.0.sql", name = "scanner", bootstrap);
-pgrx::extension_sql_file!("../sql/pg_promise_guard--0.1.0--0.2.0.sql", name = "daily_use", finalize);
+pgrx::extension_sql_file!("../sql/pg_promise_guard--0.1.0--0.2.0.sql", name = "daily_use");
+pgrx::extension_sql_file!("../sql/pg_promise_guard--0.2.0--0.3.0.sql", name = "core", finalize);
 
 /// What `cargo pgrx test` asks of every extension.
 #[cfg(test)]

@@ -4,9 +4,9 @@
 #[allow(clippy::module_inception)]
 mod tests {
     use pgrx::prelude::*;
+    use promise_guard_core::checks::Severity;
 
     use crate::error::Error;
-    use crate::scan::Severity;
     use crate::{pg, verdict};
 
     fn value(sql: &str) -> String {
@@ -22,13 +22,13 @@ mod tests {
             pg::subtransaction(|_| value("INSERT INTO app.t VALUES (7)")).map_err(|error| error.sqlstate())
         };
         assert_eq!(orphan(), Err("23503".into()));
-        assert_eq!(verdict::findings(Some("app")).unwrap(), []);
+        assert_eq!(verdict::judge(Some("app")).unwrap().findings, []);
 
         value("ALTER TABLE app.t DISABLE TRIGGER ALL");
         assert!(orphan().is_ok());
-        let [finding] = verdict::findings(Some("app")).unwrap().try_into().unwrap();
+        let [finding] = verdict::judge(Some("app")).unwrap().findings.try_into().unwrap();
         assert_eq!(
-            (finding.severity, &*finding.kind, &*finding.object),
+            (finding.severity, finding.kind.name(), &*finding.object),
             (Severity::Breach, "disabled_fk_trigger", "app.fk")
         );
 

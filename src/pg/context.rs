@@ -1,5 +1,6 @@
 //! What a piece of work runs under: its snapshot, its settings and its subtransaction.
 
+use std::ffi::c_int;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr::null;
 
@@ -8,46 +9,78 @@ use pgrx::pg_sys::{self, GucAction, GucContext, GucSource, panic::CaughtError};
 use super::Report;
 use super::text::c_string;
 
-/// Runs `work` on a snapshot taken now, whatever the isolation level. Unlike GetLatestSnapshot, the
-/// catalog snapshot can be had in parallel mode.
-pub fn current_catalog<T>(work: impl FnOnce() -> T) -> T {
-    // SAFETY: PushActiveSnapshot copies the snapshot, and the pop below pairs with it.
-    unsafe {
-        pg_sys::InvalidateCatalogSnapshot();
-        pg_sys::PushActiveSnapshot(pg_sys::GetCatalogSnapshot(pg_sys::RelationRelationId));
-        // Privilege functions read caches, and progress views keep what a transaction first saw.
-        pg_sys::AcceptInvalidationMessages();
-        pg_sys::pgstat_clear_snapshot();
+/// The active snapshot. It has no Drop, since the abort after an error has already let go of it.
+#[must_use]
+pub(super) struct Snapshot(());
+
+impl Snapshot {
+    /// Takes one now, whatever the isolation level. Unlike GetLatestSnapshot, the catalog snapshot can be
+    /// had in parallel mode.
+    pub fn take() -> Snapshot {
+        // SAFETY: PushActiveSnapshot copies the snapshot, and `release` pops it.
+        unsafe {
+            pg_sys::InvalidateCatalogSnapshot();
+            pg_sys::PushActiveSnapshot(pg_sys::GetCatalogSnapshot(pg_sys::RelationRelationId));
+            // Privilege functions read caches, and progress views keep what a transaction first saw.
+            pg_sys::AcceptInvalidationMessages();
+            pg_sys::pgstat_clear_snapshot();
+        }
+        Snapshot(())
     }
+
+    pub fn release(self) {
+        // SAFETY: it pairs with the push in `take`.
+        unsafe { pg_sys::PopActiveSnapshot() };
+    }
+}
+
+pub fn current_catalog<T>(work: impl FnOnce() -> T) -> T {
+    let snapshot = Snapshot::take();
     let result = work();
-    // SAFETY: as above.
-    unsafe { pg_sys::PopActiveSnapshot() };
+    snapshot.release();
     result
 }
 
-/// Runs `work` as a function's SET clauses would. The value `DEFAULT` is what the session began with.
-pub fn with_settings<T>(settings: &[(&str, &str)], work: impl FnOnce() -> T) -> T {
-    // SAFETY: opens a level that AtEOXact_GUC closes below.
-    let level = unsafe { pg_sys::NewGUCNestLevel() };
-    for &(name, value) in settings {
-        let value = (value != "DEFAULT").then(|| c_string(value));
-        // SAFETY: both strings outlive the call. The names are the crate's own, so SUSET lends nothing.
-        unsafe {
-            pg_sys::set_config_option(
-                c_string(name).as_ptr(),
-                value.as_ref().map_or(null(), |value| value.as_ptr()),
-                GucContext::PGC_SUSET,
-                GucSource::PGC_S_SESSION,
-                GucAction::GUC_ACTION_SAVE,
-                true,
-                0,
-                false,
-            );
+/// Settings in force as a function's SET clauses would be.
+#[must_use]
+pub(super) struct Settings {
+    level: c_int,
+}
+
+impl Settings {
+    /// The value `DEFAULT` is what the session began with.
+    pub fn pin(settings: &[(&str, &str)]) -> Settings {
+        // SAFETY: opens a level that `release` closes.
+        let level = unsafe { pg_sys::NewGUCNestLevel() };
+        for &(name, value) in settings {
+            let value = (value != "DEFAULT").then(|| c_string(value));
+            // SAFETY: both strings outlive the call. The names are our own, so SUSET lends nothing.
+            unsafe {
+                pg_sys::set_config_option(
+                    c_string(name).as_ptr(),
+                    value.as_ref().map_or(null(), |value| value.as_ptr()),
+                    GucContext::PGC_SUSET,
+                    GucSource::PGC_S_SESSION,
+                    GucAction::GUC_ACTION_SAVE,
+                    true,
+                    0,
+                    false,
+                );
+            }
         }
+        Settings { level }
     }
+
+    pub fn release(self) {
+        // SAFETY: closes the level that `pin` opened.
+        unsafe { pg_sys::AtEOXact_GUC(false, self.level) };
+    }
+}
+
+pub fn with_settings<T>(settings: &[(&str, &str)], work: impl FnOnce() -> T) -> T {
+    let settings = Settings::pin(settings);
     let result = work();
-    // SAFETY: as above.
-    unsafe { pg_sys::AtEOXact_GUC(false, level) };
+    settings.release();
     result
 }
 

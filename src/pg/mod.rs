@@ -7,6 +7,7 @@ mod context;
 mod deadline;
 mod locks;
 mod report;
+mod server;
 mod spi;
 mod statement;
 mod text;
@@ -17,9 +18,10 @@ pub use context::{
     is_read_only, subtransaction, with_settings,
 };
 pub use deadline::{Stop, with_deadline};
-pub use locks::{keeping_advisory_locks, lock_table};
-pub use report::{Report, notice, raise};
-pub use spi::{Plan, execute, select, select_one};
+pub use locks::keeping_advisory_locks;
+pub use report::{Report, raise};
+pub use server::{Spi, select, select_one};
+pub use spi::execute;
 pub use statement::{Output, Parameter, run_statement, statement_kinds};
 pub use text::{Jsonb, Text};
 pub use utility::{inspecting_utilities, is_inspecting_utilities};

@@ -4,6 +4,7 @@ use std::ffi::{CString, c_int};
 use std::ptr::null_mut;
 
 use pgrx::{PgLogLevel, PgSqlErrorCode, pg_sys};
+use promise_guard_core::error::Error as CoreError;
 
 use super::text::{c_string, decode};
 
@@ -65,6 +66,20 @@ impl Report {
         };
         // SAFETY: the server copies the strings, but for the file name, which is static.
         unsafe { pg_sys::ThrowErrorData(&mut data) }
+    }
+}
+
+impl From<CoreError> for Report {
+    fn from(error: CoreError) -> Report {
+        let digits = error.sqlstate().bytes().rev().map(|character| c_int::from(character - b'0'));
+        let code = digits.fold(0, |code, digit| code << 6 | digit);
+        Report {
+            code,
+            message: error.to_string(),
+            detail: error.detail(),
+            hint: error.hint(),
+            template: None,
+        }
     }
 }
 

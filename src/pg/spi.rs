@@ -1,17 +1,13 @@
-//! Runs the crate's own SQL. Every argument is a text, and queries cast it as they need.
+//! Runs the crate's own SQL.
 //!
 //! pgrx's SPI either assigns a transaction id or takes the transaction's snapshot; a scan may do neither.
 
-use std::ffi::{c_char, c_int};
-use std::ptr::{NonNull, null};
+use std::ffi::{CStr, c_char, c_int};
 
-use pgrx::{IntoDatum, pg_sys};
-use serde::de::DeserializeOwned;
+use pgrx::{PgTupleDesc, pg_sys};
+use promise_guard_core::server::{Argument, Rows, Statement};
 
-use super::Text;
-use super::text::{c_string, decode};
-
-type Row = Vec<Option<String>>;
+use super::text::{c_string, decode_bytes};
 
 pub(super) fn connected<T>(work: impl FnOnce() -> T) -> T {
     // SAFETY: SPI_finish pairs with this, and frees what `work` allocated in the server's memory.
@@ -22,115 +18,87 @@ pub(super) fn connected<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// A prepared query. Its private methods are called while connected.
-pub struct Plan(NonNull<pg_sys::_SPI_plan>);
-
-impl Plan {
-    /// The plan lasts as long as the connection.
-    fn prepare(sql: &str, arguments: usize, options: u32) -> Plan {
-        let (sql, mut types) = (c_string(sql), vec![pg_sys::TEXTOID; arguments]);
-        // SAFETY: there are as many types as arguments, and SPI copies them and the text.
-        let plan = unsafe {
-            pg_sys::SPI_prepare_cursor(sql.as_ptr(), arguments as c_int, types.as_mut_ptr(), options as c_int)
-        };
-        Plan(NonNull::new(plan).expect("SPI raises when it cannot prepare"))
-    }
-
-    /// The values and null flags, as SPI takes them.
-    fn bind(&self, arguments: &[Option<&str>]) -> (Vec<pg_sys::Datum>, Vec<c_char>) {
-        // SAFETY: the plan is alive.
-        assert_eq!(unsafe { pg_sys::SPI_getargcount(self.0.as_ptr()) } as usize, arguments.len());
-        let bound = |argument: &Option<&str>| match argument.and_then(|text| Text(text.into()).into_datum()) {
-            Some(datum) => (datum, b' ' as c_char),
-            None => (pg_sys::Datum::null(), b'n' as c_char),
-        };
-        arguments.iter().map(bound).unzip()
-    }
-
-    /// A read-only plan runs on the active snapshot.
-    fn run(&self, arguments: &[Option<&str>], read_only: bool) -> Vec<Row> {
-        let (mut values, nulls) = self.bind(arguments);
-        // SAFETY: the plan takes this many texts.
-        let status = unsafe {
-            pg_sys::SPI_execute_plan(self.0.as_ptr(), values.as_mut_ptr(), nulls.as_ptr(), read_only, 0)
-        };
-        assert!(status >= 0, "SPI failed with status {status}");
-        take_rows()
-    }
-
-    /// Plans a query once, and keeps the plan for the life of the backend.
-    pub fn kept(sql: &str, arguments: usize) -> Plan {
-        connected(|| {
-            let plan =
-                Plan::prepare(sql, arguments, pg_sys::CURSOR_OPT_GENERIC_PLAN | pg_sys::CURSOR_OPT_NO_SCROLL);
-            // SAFETY: the plan was prepared on this connection and is not yet kept.
-            unsafe { pg_sys::SPI_keepplan(plan.0.as_ptr()) };
-            plan
-        })
-    }
-
-    /// Runs it on the active snapshot. Rows come in batches, so that SPI never holds a second copy of them all.
-    pub fn rows<T>(&self, arguments: &[Option<&str>], read: impl Fn(Row) -> T) -> Vec<T> {
-        connected(|| {
-            let (mut values, nulls) = self.bind(arguments);
-            let mut rows = Vec::new();
-            // SAFETY: the plan takes this many texts, and the portal is used only until it is closed.
-            unsafe {
-                let portal = pg_sys::SPI_cursor_open(
-                    null(),
-                    self.0.as_ptr(),
-                    values.as_mut_ptr(),
-                    nulls.as_ptr(),
-                    true,
-                );
-                loop {
-                    pg_sys::SPI_cursor_fetch(portal, true, 1000);
-                    rows.extend(take_rows().into_iter().map(&read));
-                    if (*portal).atEnd {
-                        break;
-                    }
-                }
-                pg_sys::SPI_cursor_close(portal);
-            }
-            rows
-        })
+/// The value and the null flag, as SPI takes them.
+fn bind(Argument { type_oid, value }: &Argument) -> (pg_sys::Datum, c_char) {
+    let Some(value) = value else { return (pg_sys::Datum::null(), b'n' as c_char) };
+    let (mut input, mut parameter, text) = (pg_sys::InvalidOid, pg_sys::InvalidOid, c_string(value));
+    // SAFETY: the input function is the type's own, and copies the text.
+    unsafe {
+        pg_sys::getTypeInputInfo((*type_oid).into(), &mut input, &mut parameter);
+        (pg_sys::OidInputFunctionCall(input, text.as_ptr().cast_mut(), parameter, -1), b' ' as c_char)
     }
 }
 
-/// The rows of SPI's last call, as text.
-fn take_rows() -> Vec<Row> {
-    // SAFETY: SPI_tuptable is NULL or has SPI_processed rows, and is not used again once freed.
+/// A read-only statement runs on the active snapshot.
+fn run(statement: &Statement, is_read_only: bool) -> Rows {
+    connected(|| {
+        let sql = c_string(&statement.sql);
+        let mut types: Vec<pg_sys::Oid> =
+            statement.arguments.iter().map(|argument| argument.type_oid.into()).collect();
+        let (mut values, nulls): (Vec<_>, Vec<_>) = statement.arguments.iter().map(bind).unzip();
+        // SAFETY: there are as many types, values and flags as arguments, and the result is read at once.
+        unsafe {
+            let (count, options) = (types.len() as c_int, pg_sys::CURSOR_OPT_PARALLEL_OK as c_int);
+            let plan = pg_sys::SPI_prepare_cursor(sql.as_ptr(), count, types.as_mut_ptr(), options);
+            let status = pg_sys::SPI_execute_plan(plan, values.as_mut_ptr(), nulls.as_ptr(), is_read_only, 0);
+            assert!(status >= 0, "SPI failed with status {status}");
+            match pg_sys::SPI_tuptable.as_ref() {
+                Some(table) => as_text(table),
+                None => Rows::new(Vec::new()),
+            }
+        }
+    })
+}
+
+/// # Safety
+/// The table is the result of SPI's last call.
+unsafe fn as_text(table: &pg_sys::SPITupleTable) -> Rows {
+    // SAFETY: the caller's promise. Each datum is printed by the output function of its own type.
     unsafe {
-        let (table, count) = (pg_sys::SPI_tuptable, pg_sys::SPI_processed as usize);
-        let Some(&pg_sys::SPITupleTable { vals, tupdesc, .. }) = table.as_ref() else { return Vec::new() };
-        let cell = |row: usize, column: c_int| {
-            let value = pg_sys::SPI_getvalue(*vals.add(row), tupdesc, column);
-            decode(value).inspect(|_| pg_sys::pfree(value.cast()))
+        let columns = PgTupleDesc::from_pg_unchecked(table.tupdesc);
+        let mut rows = Rows::new(columns.iter().map(|column| column.name().to_owned()).collect());
+        let printer = |column: &pg_sys::FormData_pg_attribute| {
+            let (mut function, mut is_varlena, mut info) =
+                (pg_sys::InvalidOid, false, pg_sys::FmgrInfo::default());
+            pg_sys::getTypeOutputInfo(column.atttypid, &mut function, &mut is_varlena);
+            pg_sys::fmgr_info(function, &mut info);
+            (column.atttypid, info)
         };
-        let rows =
-            (0..count).map(|row| (1..=(*tupdesc).natts).map(|column| cell(row, column)).collect()).collect();
-        pg_sys::SPI_freetuptable(table);
+        let mut printers: Vec<_> = columns.iter().map(printer).collect();
+        let (mut values, mut nulls) = (vec![pg_sys::Datum::null(); columns.len()], vec![true; columns.len()]);
+        for row in 0..table.numvals as usize {
+            pg_sys::heap_deform_tuple(
+                *table.vals.add(row),
+                table.tupdesc,
+                values.as_mut_ptr(),
+                nulls.as_mut_ptr(),
+            );
+            for ((&value, &is_null), (type_oid, printer)) in values.iter().zip(&nulls).zip(&mut printers) {
+                // Most cells are of these two types, and a call into the server costs more than printing them.
+                match *type_oid {
+                    _ if is_null => rows.push(None),
+                    pg_sys::BOOLOID => rows.push(Some(if value.value() == 0 { "f" } else { "t" })),
+                    pg_sys::OIDOID => rows.push(Some(itoa::Buffer::new().format(value.value() as u32))),
+                    _ => {
+                        let text = pg_sys::OutputFunctionCall(printer, value);
+                        rows.push(Some(&decode_bytes(CStr::from_ptr(text).to_bytes())));
+                    }
+                }
+            }
+        }
         rows
     }
 }
 
-/// Runs a query on the active snapshot, and reads each row into a struct by column name.
-pub fn select<T: DeserializeOwned>(sql: &str, arguments: &[Option<&str>]) -> Vec<T> {
-    let sql = format!("SELECT pg_catalog.row_to_json(result) FROM ({sql}\n) result");
-    let rows = connected(|| {
-        Plan::prepare(&sql, arguments.len(), pg_sys::CURSOR_OPT_PARALLEL_OK).run(arguments, true)
-    });
-    let read = |json: String| serde_json::from_str(&json).expect("a query's columns match its struct");
-    rows.into_iter().flatten().flatten().map(read).collect()
-}
-
-/// The same for a query that gives exactly one row.
-pub fn select_one<T: DeserializeOwned>(sql: &str, arguments: &[Option<&str>]) -> T {
-    select(sql, arguments).pop().expect("the query gives one row")
+/// Runs a query on the active snapshot.
+pub(super) fn read(statement: &Statement) -> Rows {
+    run(statement, true)
 }
 
 /// Runs a statement that may write, on the transaction's snapshot, and returns its first value.
+/// Every argument is a text, which the statement casts as it needs.
 pub fn execute(sql: &str, arguments: &[Option<&str>]) -> Option<String> {
-    let rows = connected(|| Plan::prepare(sql, arguments.len(), 0).run(arguments, false));
-    rows.into_iter().flatten().next().flatten()
+    let statement =
+        Statement { sql: sql.into(), arguments: arguments.iter().copied().map(Argument::text).collect() };
+    run(&statement, false).first_value().map(str::to_owned)
 }

@@ -16,19 +16,27 @@ fn is_utf8() -> bool {
     unsafe { pg_sys::GetDatabaseEncoding() == pg_sys::pg_enc::PG_UTF8 as i32 }
 }
 
+/// A role or database that was named from a database of another encoding need not be valid in this one.
+pub(super) fn decode_bytes(bytes: &[u8]) -> Cow<'_, str> {
+    match bytes.is_ascii() || is_utf8() {
+        true => String::from_utf8_lossy(bytes),
+        false => bytes.iter().copied().map(char::from).collect(),
+    }
+}
+
 /// # Safety
 /// `text` is NULL or a C string.
 pub(super) unsafe fn decode(text: *const c_char) -> Option<String> {
     // SAFETY: the caller's promise.
-    let bytes = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })?.to_bytes();
-    Some(match std::str::from_utf8(bytes) {
-        Ok(text) if is_utf8() => text.to_owned(),
-        _ => bytes.iter().copied().map(char::from).collect(),
-    })
+    (!text.is_null()).then(|| decode_bytes(unsafe { CStr::from_ptr(text) }.to_bytes()).into_owned())
 }
 
 fn encode(text: &str) -> Cow<'_, [u8]> {
-    if is_utf8() { text.as_bytes().into() } else { text.chars().map(|c| c as u8).collect() }
+    if text.is_ascii() || is_utf8() {
+        text.as_bytes().into()
+    } else {
+        text.chars().map(|c| c as u8).collect()
+    }
 }
 
 pub(super) fn c_string(text: &str) -> CString {

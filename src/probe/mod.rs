@@ -7,9 +7,10 @@ use pgrx::PgSqlErrorCode;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use promise_guard_core::server::Query;
+
 use crate::error::{Error, Result};
 use crate::pg::{self, Report};
-use crate::scan;
 use sandbox::{Failure, Request};
 
 const MOST_STATEMENT_BYTES: usize = 1 << 20;
@@ -69,7 +70,7 @@ fn clock() -> String {
     struct Clock {
         now: String,
     }
-    scan::on_catalog(|| pg::select_one::<Clock>(include_str!("clock.sql"), &[])).now
+    pg::select_one::<Clock>(Query::new(include_str!("clock.sql"))).now
 }
 
 fn check_size(text: &str) -> Result<()> {

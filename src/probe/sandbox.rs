@@ -4,10 +4,10 @@ use std::cell::Cell;
 
 use pgrx::PgSqlErrorCode;
 use pgrx::pg_sys::NodeTag;
+use promise_guard_core::server::Query;
 
 use crate::error::{Error, Result};
 use crate::pg::{self, Output, Parameter, Report, Stop, Subtransaction};
-use crate::scan::{self, query::for_major};
 
 pub struct Request<'a> {
     pub role: &'a str,
@@ -37,11 +37,9 @@ pub fn run(request: &Request) -> Result<std::result::Result<Output, Failure>> {
         return Err(Error::NestedProbe);
     }
     let search_path = pg::execute(include_str!("search_path.sql"), &[]).unwrap_or_default();
-    let (role, locks, must_settle) = scan::on_catalog(|| {
-        let must_settle = !request.read_only && has_deferred_checks();
-        (authorize(request.role), pg::select(include_str!("advisory_locks.sql"), &[]), must_settle)
-    });
-    let role = role?;
+    let role = authorize(request.role)?;
+    let locks = pg::select(Query::new(include_str!("advisory_locks.sql")));
+    let must_settle = !request.read_only && has_deferred_checks();
     REFUSED.set(None);
     TRIED_TO_NEST.set(false);
 
@@ -83,7 +81,7 @@ fn authorize(name: &str) -> Result<u32> {
         reaches_the_host: bool,
     }
 
-    match pg::select(&for_major(include_str!("role.sql"), pg::MAJOR), &[Some(name)]).pop() {
+    match pg::select(Query::new(include_str!("role.sql")).text(name)).pop() {
         None => Err(Error::UnknownRole(name.into())),
         Some(Role { is_allowed: false, .. }) => Err(Error::CannotBecome(name.into())),
         Some(Role { reaches_the_host: true, .. }) => Err(Error::UnsafeRole(name.into())),
@@ -98,7 +96,7 @@ fn has_deferred_checks() -> bool {
     }
 
     pg::has_written()
-        && pg::select(include_str!("deferrable.sql"), &[])
+        && pg::select(Query::new(include_str!("deferrable.sql")))
             .into_iter()
             .any(|Table { oid }| pg::has_pending_triggers(oid))
 }

@@ -1,21 +1,27 @@
 //! Red or green, in the forms that monitors and migrations need.
 
-mod findings;
 mod watch;
 
-pub use findings::{findings, waived};
 pub use watch::watch;
 
+use promise_guard_core::checks::Finding;
+use promise_guard_core::scan::Depth;
+use promise_guard_core::verdict::{Verdict, verdict};
+
 use crate::error::{Error, Result};
-use crate::scan::{Finding, Severity};
+use crate::pg::Spi;
 
 /// How many breaches a message lists before it counts the rest.
 const LISTED: usize = 20;
 const LONGEST_FIX_LINES: usize = 100;
 
+pub fn judge(schema: Option<&str>) -> Result<Verdict> {
+    Ok(verdict(&mut Spi::default(), schema, Depth::Suspects)?)
+}
+
 pub fn breaches(schema: Option<&str>) -> Result<Vec<Finding>> {
-    let mut findings = findings(schema)?;
-    findings.retain(|finding| finding.severity == Severity::Breach);
+    let mut findings = judge(schema)?.findings;
+    findings.retain(Finding::is_breach);
     Ok(findings)
 }
 

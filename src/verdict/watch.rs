@@ -1,7 +1,10 @@
 //! Registers the scan with pg_living_assertions, which remembers its verdicts.
 
+use promise_guard_core::load::Scope;
+use promise_guard_core::server::{Query, on_snapshot};
+
 use crate::error::{Error, Result};
-use crate::{pg, scan};
+use crate::pg::{self, Spi};
 
 #[derive(serde::Deserialize)]
 struct Assertion {
@@ -18,9 +21,8 @@ struct Live {
 }
 
 pub fn watch(schema: Option<&str>) -> Result<i64> {
-    let assertion: Assertion = scan::on_catalog(|| {
-        scan::resolve(schema).map(|_| pg::select_one(include_str!("assertion.sql"), &[schema]))
-    })?;
+    on_snapshot(&mut Spi::default(), |server| Scope::resolve(server, schema))?;
+    let assertion: Assertion = pg::select_one(Query::new(include_str!("assertion.sql")).text(schema));
     if !assertion.registry_is_installed {
         return Err(Error::NoLivingAssertions);
     }
@@ -29,7 +31,7 @@ pub fn watch(schema: Option<&str>) -> Result<i64> {
     // declare() is not idempotent. The snapshot is taken after the lock, so that even under
     // REPEATABLE READ it shows what the lock's last holder declared.
     pg::execute(include_str!("lock_assertion.sql"), &[name]);
-    match pg::current_catalog(|| pg::select::<Live>(include_str!("live_assertion.sql"), &[name])).pop() {
+    match pg::select::<Live>(Query::new(include_str!("live_assertion.sql")).text(name)).pop() {
         Some(live) if live.check_sql == assertion.check_sql => Ok(live.id),
         Some(_) => Err(Error::AssertionTaken(assertion.name)),
         None => {

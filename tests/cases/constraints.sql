@@ -177,7 +177,7 @@ CREATE UNLOGGED TABLE p1 PARTITION OF p FOR VALUES IN (1);
 CREATE TABLE p (a int) PARTITION BY LIST (a); CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1);
 INSERT INTO p VALUES (1);
 -- meanwhile: BEGIN; SELECT FROM p;
--- fails: SET lock_timeout = 200; ALTER TABLE p DETACH PARTITION p1 CONCURRENTLY
+-- fails 55P03: SET lock_timeout = 200; ALTER TABLE p DETACH PARTITION p1 CONCURRENTLY
 -- release
 -- stopped: SELECT FROM p
 -- expect: gap detach_pending app.p1
@@ -343,6 +343,6 @@ ALTER TABLE t1 INHERIT t;
 
 -- case: domain_that_cannot_be_validated
 CREATE DOMAIN amount AS int; CREATE TABLE t (a amount[]); ALTER DOMAIN amount ADD CONSTRAINT positive CHECK (VALUE > 0) NOT VALID;
--- fails: ALTER DOMAIN amount VALIDATE CONSTRAINT positive
+-- fails 0A000: ALTER DOMAIN amount VALIDATE CONSTRAINT positive
 -- holds: SELECT fix IS NULL FROM promise_breaks
 -- expect: gap not_valid_domain_constraint app.positive

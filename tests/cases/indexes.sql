@@ -9,7 +9,7 @@ CREATE POLICY own ON parent USING (code = current_user);
 
 -- case: failed_unique_build
 CREATE TABLE t (a int); INSERT INTO t VALUES (1), (1), (2);
--- fails: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t (a)
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t (a)
 -- gets through: INSERT INTO t VALUES (2)
 -- expect: breach invalid_unique_index app.t_a_key
 -- fixable: DELETE FROM t WHERE a = 1
@@ -17,7 +17,7 @@ CREATE TABLE t (a int); INSERT INTO t VALUES (1), (1), (2);
 -- case: failed_unique_build_with_awkward_names
 CREATE SCHEMA "Año 2026";
 CREATE TABLE "Año 2026"."order" ("select" int); INSERT INTO "Año 2026"."order" VALUES (1), (1), (2);
--- fails: CREATE UNIQUE INDEX CONCURRENTLY "it's ""x""; --" ON "Año 2026"."order" ("select")
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY "it's ""x""; --" ON "Año 2026"."order" ("select")
 -- gets through: INSERT INTO "Año 2026"."order" VALUES (2)
 -- expect: breach invalid_unique_index "Año 2026"."it's ""x""; --"
 -- fixable: DELETE FROM "Año 2026"."order" WHERE "select" = 1
@@ -57,7 +57,7 @@ CREATE TABLE t (a int); CREATE UNIQUE INDEX t_a_key ON t (a);
 
 -- case: failed_build_beside_a_running_one
 CREATE TABLE t (a int, b int); INSERT INTO t VALUES (1, 1), (1, 2);
--- fails: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t (a)
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t (a)
 -- meanwhile: BEGIN; INSERT INTO t VALUES (9, 9);
 -- meanwhile: CREATE INDEX CONCURRENTLY t_b_idx ON t (b);
 -- gets through: INSERT INTO t VALUES (1, 3)
@@ -67,7 +67,7 @@ CREATE TABLE t (a int, b int); INSERT INTO t VALUES (1, 1), (1, 2);
 -- case: failed_build_on_a_locked_table
 CREATE TABLE t (a int, b int); INSERT INTO t VALUES (1, 1), (1, 1);
 ALTER TABLE t ADD CONSTRAINT big CHECK (a > 5) NOT VALID;
--- fails: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t ((a + 1)) WHERE b > 0
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t ((a + 1)) WHERE b > 0
 -- meanwhile: BEGIN; LOCK t IN ACCESS EXCLUSIVE MODE;
 -- expect: breach invalid_unique_index app.t_a_key
 -- expect: gap not_valid_constraint app.big
@@ -75,7 +75,7 @@ ALTER TABLE t ADD CONSTRAINT big CHECK (a > 5) NOT VALID;
 -- case: reindex_leftover
 CREATE TABLE t (a int PRIMARY KEY); INSERT INTO t VALUES (1);
 -- meanwhile: BEGIN; INSERT INTO t VALUES (9);
--- fails: SET lock_timeout = 200; REINDEX INDEX CONCURRENTLY t_pkey
+-- fails 55P03: SET lock_timeout = 200; REINDEX INDEX CONCURRENTLY t_pkey
 -- release
 -- stopped: INSERT INTO t VALUES (1)
 -- expect: gap invalid_index app.t_pkey_ccnew
@@ -84,7 +84,7 @@ CREATE TABLE t (a int PRIMARY KEY); INSERT INTO t VALUES (1);
 -- case: reindex_leftover_on_toast
 CREATE TABLE t (body text);
 -- meanwhile: BEGIN; INSERT INTO t VALUES ('x');
--- fails: SET lock_timeout = 200; REINDEX TABLE CONCURRENTLY t
+-- fails 55P03: SET lock_timeout = 200; REINDEX TABLE CONCURRENTLY t
 -- release
 -- expect: gap invalid_index pg_toast.pg_toast_*_index_ccnew
 -- fixable
@@ -92,27 +92,27 @@ CREATE TABLE t (body text);
 -- case: dead_index_covered_by_a_narrower_key
 CREATE TABLE t (a int PRIMARY KEY, b int); INSERT INTO t VALUES (1, 1);
 -- meanwhile: BEGIN; INSERT INTO t VALUES (9, 9);
--- fails: SET lock_timeout = 200; CREATE UNIQUE INDEX CONCURRENTLY t_ba_key ON t (b, a)
+-- fails 55P03: SET lock_timeout = 200; CREATE UNIQUE INDEX CONCURRENTLY t_ba_key ON t (b, a)
 -- release
 -- stopped: INSERT INTO t VALUES (1, 1)
 -- expect: gap invalid_index app.t_ba_key
 
 -- case: dead_index_beside_a_wider_key
 CREATE TABLE t (a int, b int, PRIMARY KEY (a, b)); INSERT INTO t VALUES (1, 1), (1, 2), (2, 1);
--- fails: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t (a)
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t (a)
 -- gets through: INSERT INTO t VALUES (2, 2)
 -- expect: breach invalid_unique_index app.t_a_key
 
 -- case: dead_index_beside_another_expression
 CREATE TABLE t (mail text); CREATE UNIQUE INDEX t_trim_key ON t (trim(mail));
 INSERT INTO t VALUES ('a'), ('A'), ('b');
--- fails: CREATE UNIQUE INDEX CONCURRENTLY t_lower_key ON t (lower(mail))
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY t_lower_key ON t (lower(mail))
 -- gets through: INSERT INTO t VALUES ('B')
 -- expect: breach invalid_unique_index app.t_lower_key
 
 -- case: failed_plain_build
 CREATE TABLE t (a int); INSERT INTO t VALUES (0);
--- fails: CREATE INDEX CONCURRENTLY t_idx ON t ((1 / a))
+-- fails 22012: CREATE INDEX CONCURRENTLY t_idx ON t ((1 / a))
 -- expect: gap invalid_index app.t_idx
 -- fixable: DELETE FROM t
 
@@ -169,7 +169,7 @@ CREATE UNIQUE INDEX "$fix$; \q :x
 
 -- case: dead_index_while_it_is_reindexed
 CREATE TABLE t (a int); INSERT INTO t VALUES (1), (1);
--- fails: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t (a)
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t (a)
 -- meanwhile: BEGIN; INSERT INTO t VALUES (9);
 -- meanwhile: REINDEX INDEX CONCURRENTLY t_a_key;
 -- gets through: INSERT INTO t VALUES (1)
@@ -178,8 +178,8 @@ CREATE TABLE t (a int); INSERT INTO t VALUES (1), (1);
 
 -- case: dead_index_after_a_failed_reindex
 CREATE TABLE t (a int); INSERT INTO t VALUES (1), (1), (2);
--- fails: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t (a)
--- fails: REINDEX INDEX CONCURRENTLY t_a_key
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t (a)
+-- fails 23505: REINDEX INDEX CONCURRENTLY t_a_key
 -- gets through: INSERT INTO t VALUES (2)
 -- expect: breach invalid_unique_index app.t_a_key
 -- expect: gap invalid_index app.t_a_key_ccnew
@@ -188,7 +188,7 @@ CREATE TABLE t (a int); INSERT INTO t VALUES (1), (1), (2);
 -- case: dead_index_while_an_older_one_is_reindexed
 -- After the swap the dead index is the newest invalid one, but nobody is building it.
 CREATE TABLE t (id int PRIMARY KEY, a int); INSERT INTO t VALUES (1, 1), (2, 1);
--- fails: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t (a)
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t (a)
 -- meanwhile: BEGIN; LOCK t IN ACCESS SHARE MODE;
 -- meanwhile: REINDEX INDEX CONCURRENTLY t_pkey;
 -- gets through: INSERT INTO t VALUES (3, 1)
@@ -204,20 +204,20 @@ CREATE TABLE t (a int PRIMARY KEY, b int UNIQUE);
 
 -- case: dead_index_named_like_a_leftover
 CREATE TABLE t (a int); INSERT INTO t VALUES (1), (1);
--- fails: CREATE UNIQUE INDEX CONCURRENTLY t_ccnew ON t (a)
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY t_ccnew ON t (a)
 -- gets through: INSERT INTO t VALUES (1)
 -- expect: breach invalid_unique_index app.t_ccnew
 
 -- case: dead_index_under_a_lock_like_a_builders
 CREATE TABLE t (a int); INSERT INTO t VALUES (1), (1);
--- fails: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t (a)
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t (a)
 -- meanwhile: BEGIN; LOCK t IN SHARE UPDATE EXCLUSIVE MODE;
 -- gets through: INSERT INTO t VALUES (1)
 -- expect: breach invalid_unique_index app.t_a_key
 
 -- case: dead_index_whose_drop_was_rolled_back_or_is_uncommitted
 CREATE TABLE t (a int); INSERT INTO t VALUES (1), (1);
--- fails: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t (a)
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY t_a_key ON t (a)
 BEGIN; DROP INDEX t_a_key; ROLLBACK;
 -- holds: SELECT NOT promises_kept()
 -- meanwhile: BEGIN; DROP INDEX t_a_key;
@@ -226,7 +226,7 @@ BEGIN; DROP INDEX t_a_key; ROLLBACK;
 -- case: old_copy_that_outlived_its_key
 CREATE TABLE t (a int PRIMARY KEY); INSERT INTO t VALUES (1);
 -- meanwhile: BEGIN; LOCK t IN ACCESS SHARE MODE;
--- fails: SET lock_timeout = 200; REINDEX INDEX CONCURRENTLY t_pkey
+-- fails 55P03: SET lock_timeout = 200; REINDEX INDEX CONCURRENTLY t_pkey
 -- release
 ALTER TABLE t DROP CONSTRAINT t_pkey;
 -- stopped: INSERT INTO t VALUES (1)
@@ -240,12 +240,12 @@ CREATE UNIQUE INDEX ON t (c DESC) INCLUDE (a); CREATE UNIQUE INDEX ON t (d COLLA
 CREATE UNIQUE INDEX ON t (lower(e)); CREATE UNIQUE INDEX ON t (f) WHERE g IN ('x', 'y');
 INSERT INTO t VALUES (1, 1, 1, 'd', 'e', 1, 'x');
 -- meanwhile: BEGIN; LOCK t IN ROW EXCLUSIVE MODE;
--- fails: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY a ON t (a)
--- fails: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY b ON t (b)
--- fails: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY c ON t (c) WHERE c > 0
--- fails: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY d ON t (d)
--- fails: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY e ON t (upper(g || 'x'), f,    lower(e))
--- fails: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY f ON t (f)    WHERE g IN ('x','y')
+-- fails 55P03: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY a ON t (a)
+-- fails 55P03: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY b ON t (b)
+-- fails 55P03: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY c ON t (c) WHERE c > 0
+-- fails 55P03: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY d ON t (d)
+-- fails 55P03: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY e ON t (upper(g || 'x'), f,    lower(e))
+-- fails 55P03: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY f ON t (f)    WHERE g IN ('x','y')
 -- release
 -- stopped: INSERT INTO t (a) VALUES (1)
 -- stopped: INSERT INTO t (b) VALUES (1)
@@ -267,11 +267,11 @@ CREATE TABLE t (a int, b int, c int, d citext, e int, f text, g text);
 CREATE UNIQUE INDEX ON t (a) WHERE a > 5; CREATE UNIQUE INDEX ON t (c); CREATE UNIQUE INDEX ON t (d text_ops);
 CREATE UNIQUE INDEX ON t (e) WHERE e > 5; CREATE UNIQUE INDEX ON t (lower(g));
 -- meanwhile: BEGIN; LOCK t IN ROW EXCLUSIVE MODE;
--- fails: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY a ON t (a)
--- fails: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY b ON t (b) INCLUDE (c)
--- fails: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY d ON t (d)
--- fails: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY e ON t (e) WHERE e > 0
--- fails: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY f ON t (lower(f))
+-- fails 55P03: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY a ON t (a)
+-- fails 55P03: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY b ON t (b) INCLUDE (c)
+-- fails 55P03: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY d ON t (d)
+-- fails 55P03: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY e ON t (e) WHERE e > 0
+-- fails 55P03: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY f ON t (lower(f))
 -- release
 -- gets through: INSERT INTO t (a) VALUES (1), (1)
 -- gets through: INSERT INTO t (b, c) VALUES (1, 1), (1, 2)
@@ -289,8 +289,8 @@ CREATE UNIQUE INDEX ON t (e) WHERE e > 5; CREATE UNIQUE INDEX ON t (lower(g));
 -- since: 15
 CREATE TABLE t (a int UNIQUE, b int NOT NULL UNIQUE);
 -- meanwhile: BEGIN; LOCK t IN ROW EXCLUSIVE MODE;
--- fails: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY a ON t (a) NULLS NOT DISTINCT
--- fails: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY b ON t (b) NULLS NOT DISTINCT
+-- fails 55P03: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY a ON t (a) NULLS NOT DISTINCT
+-- fails 55P03: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY b ON t (b) NULLS NOT DISTINCT
 -- release
 -- gets through: INSERT INTO t VALUES (NULL, 1), (NULL, 2)
 -- expect: breach invalid_unique_index app.a
@@ -302,8 +302,8 @@ CREATE TABLE t (a int UNIQUE, b int NOT NULL UNIQUE);
 CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CREATE TABLE t (a text UNIQUE, b text COLLATE blind UNIQUE);
 -- meanwhile: BEGIN; LOCK t IN ROW EXCLUSIVE MODE;
--- fails: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY a ON t (a COLLATE blind)
--- fails: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY b ON t (b COLLATE "C")
+-- fails 55P03: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY a ON t (a COLLATE blind)
+-- fails 55P03: SET lock_timeout = 50; CREATE UNIQUE INDEX CONCURRENTLY b ON t (b COLLATE "C")
 -- release
 -- gets through: INSERT INTO t (a) VALUES ('x'), ('X')
 -- stopped: INSERT INTO t (b) VALUES ('x'), ('x')
@@ -313,7 +313,7 @@ CREATE TABLE t (a text UNIQUE, b text COLLATE blind UNIQUE);
 
 -- case: dead_index_whose_cover_is_not_rechecked
 CREATE TABLE t (a int UNIQUE DEFERRABLE); ALTER TABLE t DISABLE TRIGGER ALL; INSERT INTO t VALUES (1), (1);
--- fails: CREATE UNIQUE INDEX CONCURRENTLY dead ON t (a)
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY dead ON t (a)
 -- gets through: INSERT INTO t VALUES (2), (2)
 -- expect: breach invalid_unique_index app.dead
 -- expect: breach disabled_constraint_trigger app.t_a_key
@@ -321,7 +321,7 @@ CREATE TABLE t (a int UNIQUE DEFERRABLE); ALTER TABLE t DISABLE TRIGGER ALL; INS
 
 -- case: dead_index_on_a_materialized_view
 CREATE TABLE t (a int); INSERT INTO t VALUES (1), (1); CREATE MATERIALIZED VIEW m AS TABLE t;
--- fails: CREATE UNIQUE INDEX CONCURRENTLY m_a_key ON m (a)
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY m_a_key ON m (a)
 -- expect: breach invalid_unique_index app.m_a_key
 -- fixable: DELETE FROM t; REFRESH MATERIALIZED VIEW m
 
@@ -345,7 +345,7 @@ CREATE TABLE lab.before AS SELECT 'done_key'::regclass::oid;
 -- case: partitioned_key_with_a_dead_leaf_attached
 CREATE TABLE p (a int) PARTITION BY LIST (a); CREATE TABLE p1 PARTITION OF p DEFAULT; INSERT INTO p VALUES (1), (1);
 CREATE UNIQUE INDEX p_a_key ON ONLY p (a);
--- fails: CREATE UNIQUE INDEX CONCURRENTLY p1_a_key ON p1 (a)
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY p1_a_key ON p1 (a)
 ALTER INDEX p_a_key ATTACH PARTITION p1_a_key;
 -- gets through: INSERT INTO p VALUES (2), (2)
 -- holds: SELECT fix LIKE 'REINDEX INDEX CONCURRENTLY app.p1_a_key;%' FROM promise_breaks
@@ -427,7 +427,7 @@ CREATE TABLE fine (a int PRIMARY KEY); ALTER TABLE fine REPLICA IDENTITY USING I
 CREATE TABLE t (a int PRIMARY KEY); CREATE UNIQUE INDEX t_a_key ON t (a); ALTER TABLE t REPLICA IDENTITY USING INDEX t_a_key;
 DROP INDEX t_a_key; CREATE UNIQUE INDEX t_a_key ON t (a); CREATE PUBLICATION everything FOR TABLE t, fine;
 DELETE FROM fine;
--- fails: DELETE FROM t
+-- fails 55000: DELETE FROM t
 -- expect: gap replica_identity_lost app.t
 
 -- case: partitioned_key_over_a_leaf_with_another_primary_key

@@ -183,7 +183,7 @@ CREATE POLICY own ON t USING (tenant = current_user);
 CREATE TABLE t (tenant text); ALTER TABLE t OWNER TO app, ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON t USING (tenant = current_user);
 REVOKE CONNECT ON DATABASE subject FROM PUBLIC; GRANT CONNECT ON DATABASE subject TO monitor;
--- fails: \connect subject app
+-- holds: SELECT NOT has_database_privilege('app', 'subject', 'CONNECT')
 -- expect: gap unenforced_rls app.t
 
 -- case: rls_with_an_administrator_as_owner_and_a_column_grant
@@ -400,8 +400,8 @@ CREATE VIEW checked WITH (security_barrier) AS SELECT * FROM t WHERE tenant = cu
 CREATE VIEW counted WITH (security_barrier) AS SELECT count(*) FROM t WHERE tenant = current_user;
 GRANT ALL ON open, checked, counted TO app;
 -- gets through as app: INSERT INTO open VALUES ('forged')
--- fails: SET ROLE app; INSERT INTO checked VALUES ('forged')
--- fails: SET ROLE app; INSERT INTO counted VALUES (1)
+-- fails 44000: SET ROLE app; INSERT INTO checked VALUES ('forged')
+-- fails 55000: SET ROLE app; INSERT INTO counted VALUES (1)
 -- expect: breach rls_bypassed_by_view app.open
 -- expect: gap rls_bypassed_by_view app.checked
 -- expect: gap rls_bypassed_by_view app.counted
@@ -412,9 +412,9 @@ CREATE POLICY own ON t USING (tenant = current_user); CREATE VIEW plain AS TABLE
 CREATE VIEW grouped AS SELECT tenant FROM t GROUP BY 1; CREATE VIEW joined AS SELECT t.tenant FROM t, t u;
 CREATE VIEW limited AS TABLE t LIMIT 1; GRANT DELETE ON plain, grouped, joined, limited TO app;
 -- gets through as app: DELETE FROM plain
--- fails: DELETE FROM grouped
--- fails: DELETE FROM joined
--- fails: DELETE FROM limited
+-- fails 55000: DELETE FROM grouped
+-- fails 55000: DELETE FROM joined
+-- fails 55000: DELETE FROM limited
 -- expect: breach rls_bypassed_by_view app.plain
 
 -- case: administrators_child_that_is_used_through_its_parent

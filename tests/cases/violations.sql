@@ -1,6 +1,6 @@
 -- case: duplicates_under_a_dead_partial_expression_index
 CREATE TABLE t (a int, b int); INSERT INTO t VALUES (5, 1), (5, 1), (4, 1), (0, 1), (0, 1), (5, NULL), (5, NULL);
--- fails: CREATE UNIQUE INDEX CONCURRENTLY t_key ON t ((10 / a), b) WHERE a <> 0
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY t_key ON t ((10 / a), b) WHERE a <> 0
 -- holds: SELECT (object, relation, violations, sample, error) IS NOT DISTINCT FROM ('app.t_key', 'app.t', 3, '[{"b": 1, "(10 / a)": 2}]', NULL) FROM promise_guard.find_violations()
 -- expect: breach invalid_unique_index app.t_key
 -- fixable: SELECT format('DELETE FROM t WHERE ctid IN (SELECT ctid FROM (%s) q)', query) FROM promise_guard.find_violations() \gexec
@@ -10,7 +10,7 @@ CREATE TABLE t (a int, b int); INSERT INTO t VALUES (5, 1), (5, 1), (4, 1), (0, 
 CREATE FUNCTION fold(text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1; END';
 CREATE TABLE t (a text); CREATE UNIQUE INDEX t_key ON t (fold(a)); INSERT INTO t VALUES ('A'), ('B'), ('a'), ('b'), ('c');
 CREATE OR REPLACE FUNCTION fold(text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN lower($1); END';
--- fails: REINDEX INDEX t_key
+-- fails 23505: REINDEX INDEX t_key
 -- holds: SET enable_seqscan = off; SELECT violations = 4 FROM promise_guard.find_violations('app', true)
 -- holds: SET enable_seqscan = off; SET enable_sort = off; SELECT format('SELECT count(*) = 4 FROM (%s) q', query) FROM promise_guard.find_violations('app', true) \gexec
 
@@ -74,10 +74,9 @@ ALTER TABLE t ADD CONSTRAINT a CHECK (a > 0) NOT VALID; ALTER TABLE u ADD CONSTR
 -- expect: gap not_valid_constraint app.b
 
 -- case: awkward_names_in_a_search
-CREATE TABLE "a""b; {x}" ("k0" int, "it's
--- since 99" text, "%s" int CONSTRAINT "c'" CHECK ("%s" IS NULL));
+CREATE TABLE "a""b; {x}" ("k0" int, U&"it's\000A-- since 99" text, "%s" int CONSTRAINT "c'" CHECK ("%s" IS NULL));
 INSERT INTO "a""b; {x}" VALUES (1, 'x'), (1, 'x');
--- fails: CREATE UNIQUE INDEX CONCURRENTLY "k""" ON "a""b; {x}" (U&"it's\000A-- since 99", k0)
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY "k""" ON "a""b; {x}" (U&"it's\000A-- since 99", k0)
 -- holds: SELECT array_agg(violations) = '{0,2}' FROM promise_guard.find_violations('app', true)
 -- holds: SELECT format('SELECT count(*) = 2 FROM (%s) q', query) FROM promise_guard.find_violations() \gexec
 -- expect: breach invalid_unique_index app."k"""

@@ -34,7 +34,7 @@ SET enable_nestloop = off;
 SET work_mem = 64;
 TABLE lab.answer;
 SHOW search_path;
-SHOW enable_hashjoin;
+SHOW enable_seqscan;
 RESET ALL;
 RESET ROLE;
 DROP TABLE pg_temp.pg_trigger;

@@ -23,6 +23,10 @@ pub mod load;
 
 pub mod checks;
 
+pub mod grants;
 pub mod scan;
 
+pub mod violations;
+pub mod waivers;
 
+pub mod verdict;

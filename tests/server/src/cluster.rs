@@ -33,17 +33,23 @@ pub fn output(command: &mut Command, input: &[u8]) -> Result<String, String> {
     }
 }
 
+fn pg_config(option: &str) -> String {
+    let program = std::env::var("PG_CONFIG").expect("run under scripts/with-toolchain");
+    output(Command::new(program).arg(option), b"").unwrap()
+}
+
+pub fn major() -> u32 {
+    pg_config("--version")["PostgreSQL ".len()..][..2].parse().unwrap()
+}
+
 impl Cluster {
     fn empty() -> Cluster {
-        let pg_config = std::env::var("PG_CONFIG").expect("run under scripts/with-toolchain");
-        let ask = |option| output(Command::new(&pg_config).arg(option), b"").unwrap();
         let home = tempfile::Builder::new().prefix("promise-guard-").tempdir().unwrap();
         let runs_as_nobody = home.path().metadata().unwrap().uid() == 0;
         if runs_as_nobody {
             std::os::unix::fs::chown(home.path(), Some(NOBODY), Some(NOBODY)).unwrap();
         }
-        let major = ask("--version")["PostgreSQL ".len()..][..2].parse().unwrap();
-        Cluster { home, bindir: ask("--bindir").into(), runs_as_nobody, major }
+        Cluster { home, bindir: pg_config("--bindir").into(), runs_as_nobody, major: major() }
     }
 
     /// With the extension in database `postgres`, and a login `monitor` that has no privileges.

@@ -1,9 +1,11 @@
 //! Throwaway clusters of the server that PG_CONFIG names, which must have the extension installed.
 
 mod cluster;
+mod hosts;
 mod session;
 
-pub use cluster::{Cluster, output};
+pub use cluster::{Cluster, major, output};
+pub use hosts::{Outcome, client_program};
 pub use session::Session;
 
 use std::path::PathBuf;

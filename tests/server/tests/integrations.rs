@@ -152,20 +152,3 @@ fn pg_cron_turns_the_watch_red() {
         db.value(status) == "broken|disabled_constraint_trigger on public.t_pkey"
     });
 }
-
-#[test]
-fn one_line_scans_every_database() {
-    let cluster = Cluster::start();
-    let name = "dbname=postgres '@ $(odd)";
-    cluster.connect().run(&format!("CREATE DATABASE \"{name}\""));
-    cluster.connect_to(name, "postgres").run(BREAK);
-    std::fs::write(cluster.path("scan.sql"), generate::standalone(cluster.major)).unwrap();
-    let report =
-        output(cluster.client(repository("examples/every-database")).arg(cluster.path("scan.sql")), b"")
-            .unwrap();
-    let (first, second) = report.split_once("database postgres").unwrap();
-    assert!(
-        first.contains(name) && first.contains("public.t_pkey") && second.contains("(0 rows)"),
-        "{report}"
-    );
-}

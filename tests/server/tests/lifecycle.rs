@@ -41,12 +41,13 @@ fn waivers_rules_and_watches_survive_a_dump_and_restore() {
 #[test]
 fn names_keep_their_bytes_in_any_encoding() {
     let cluster = Cluster::start();
-    // In SQL_ASCII the first of these is no UTF-8, and the second is.
-    for (encoding, letter) in [
-        ("LATIN1", &b"\xf1"[..]),
-        ("SQL_ASCII", b"\xf1"),
-        ("SQL_ASCII", b"\xc3\xb1"),
-        ("EUC_JP", b"\xa4\xa2"),
+    // In SQL_ASCII the first of these is no UTF-8, and the second is. Each role stays for the encodings after it.
+    for (encoding, letter, shown) in [
+        ("EUC_TW", &b"\xc4\xa1"[..], Some("一")),
+        ("LATIN1", b"\xf1", Some("ñ")),
+        ("SQL_ASCII", b"\xf1", None),
+        ("SQL_ASCII", b"\xc3\xb1", Some("ñ")),
+        ("EUC_JP", b"\xa4\xa2", Some("あ")),
     ] {
         let create = format!(
             "DROP DATABASE IF EXISTS other; CREATE DATABASE other ENCODING '{encoding}' TEMPLATE template0;"
@@ -58,6 +59,21 @@ fn names_keep_their_bytes_in_any_encoding() {
             output(cluster.psql_command("other", "postgres").env("PGCLIENTENCODING", encoding), &script)
                 .unwrap();
         assert_eq!(answers.split_whitespace().collect::<Vec<_>>(), ["t"; 8], "{encoding}");
+        if let Some(shown) = shown {
+            let found = cluster.promise_guard(&[
+                "scan",
+                "-d",
+                "other",
+                "-n",
+                &format!("a{shown}o"),
+                "--format",
+                "json",
+            ]);
+            assert_eq!(
+                found.findings()[0]["fix"],
+                format!("GRANT USAGE ON SCHEMA \"a{shown}o\" TO \"r{shown}\";")
+            );
+        }
     }
 }
 
@@ -98,17 +114,30 @@ fn replica_mode_stored_for_the_server_is_a_breach_until_its_fix() {
 }
 
 #[test]
-fn the_standalone_script_needs_no_extension_and_refuses_another_major_version() {
+fn a_role_named_in_another_encoding_stops_no_scan() {
     let cluster = Cluster::start();
-    cluster.connect().run(
-        "DROP EXTENSION pg_promise_guard; CREATE TABLE t (a int); ALTER TABLE t ADD CHECK (a > 0) NOT VALID",
-    );
-    let run = |major| {
-        output(&mut cluster.psql_command("postgres", "monitor"), generate::standalone(major).as_bytes())
-    };
-    assert!(run(cluster.major).unwrap().starts_with("not_valid_constraint|public.t_a_check|public.t|gap|"));
-    let other = if cluster.major == 13 { 14 } else { 13 };
-    assert!(run(other).unwrap_err().contains(&format!("this script is for PostgreSQL {other}")));
+    for (name, encoding) in
+        [("latin", "LATIN1"), ("japanese", "EUC_JP"), ("windows", "WIN1252"), ("raw", "SQL_ASCII")]
+    {
+        cluster.connect().run(&format!("CREATE DATABASE {name} ENCODING '{encoding}' TEMPLATE template0"));
+    }
+    // The first is no UTF-8 and no EUC_JP, and the second has a byte that WIN1252 lacks.
+    cluster.connect_to("latin", "postgres").run(r#"CREATE ROLE "señor" LOGIN"#);
+    cluster.connect().run(r#"CREATE ROLE "Á" LOGIN"#);
+    for database in ["postgres", "japanese", "windows", "raw"] {
+        let leak = r#"CREATE EXTENSION IF NOT EXISTS pg_promise_guard; CREATE TABLE t (a int); CREATE VIEW v AS TABLE t;
+            ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; GRANT SELECT ON v TO PUBLIC;
+            SELECT promise_guard.declare_grant_rules('{"name": "r", "objects": {"type": "table", "names": ["v"]},
+                "roles": {"exclude": ["postgres", "monitor"]}, "privileges": ["SELECT"]}')"#;
+        let mut db = cluster.connect_to(database, "postgres");
+        db.run(leak);
+        let kinds = ["forbidden_privilege", "forbidden_privilege", "rls_bypassed_by_view"];
+        assert_eq!(db.run("SELECT kind FROM promise_breaks"), kinds, "{database}");
+        let found = cluster.promise_guard(&["scan", "-d", database, "--format", "json"]).findings();
+        assert_eq!(found.iter().map(|finding| &finding["kind"]).collect::<Vec<_>>(), kinds, "{database}");
+    }
+    // What a UTF-8 database returns is valid UTF-8.
+    assert!(cluster.connect().value("SELECT detail FROM promise_breaks").contains("\"se\u{fffd}or\""));
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! The scan on a busy server: beside locks, DDL, cancels and a standby, and over a long life.
 
-use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use server_tests::{Cluster, Session, size, wait_until};
@@ -56,6 +55,8 @@ fn it_answers_while_every_table_is_locked() {
             monitor.pid
         );
         assert_eq!(admin.value(&locks), "");
+        assert_eq!(monitor.value("SELECT pg_current_xact_id_if_assigned()"), "");
+        cluster.hosts_agree("postgres", &["app"]).unwrap();
         writer.run("COMMIT");
     });
 }
@@ -180,9 +181,7 @@ fn it_runs_on_a_standby() {
         )
     );
     assert!(replica.holds("SELECT promise_guard.refuses('tenant', 'TABLE app.t')"));
-    assert!(
-        standby.psql("postgres", &generate::standalone(standby.major)).unwrap().contains("app.t_mail_key")
-    );
+    standby.hosts_agree("postgres", &["app"]).unwrap();
 }
 
 #[test]
@@ -194,8 +193,6 @@ fn it_runs_inside_a_parallel_query() {
     db.run("SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0");
     let query = "SELECT (SELECT count(*) FROM promise_breaks), promises_kept(), count(*) FROM many";
     assert!(db.value(&format!("EXPLAIN {query}")).contains("Gather"));
-    // So that the scan is also planned in parallel mode.
-    db.run("DISCARD PLANS");
     assert_eq!(db.value(query), format!("{findings}|f|10000"));
 }
 
@@ -207,7 +204,7 @@ fn a_timeout_or_a_cancel_stops_it_cleanly() {
     let mut scanner = cluster.connect();
     let still_works = |scanner: &mut Session| {
         assert_eq!(scanner.run(SCAN), findings);
-        assert_eq!(scanner.value("SHOW search_path; SHOW enable_hashjoin"), "\"$user\", public\non");
+        assert_eq!(scanner.value("SHOW search_path; SHOW enable_seqscan"), "\"$user\", public\non");
     };
 
     // Ever later, so that it strikes in every phase: loading, planning and running.
@@ -273,67 +270,5 @@ fn memory_stays_flat() {
         println!("{begin} {warm} kB, and {later} kB after {scans} more scans");
         // The allocator's own slack, and less than a leak of half a kilobyte a scan would add.
         assert!(later < warm + 500, "{begin} grew from {warm} kB to {later} kB");
-    }
-}
-
-/// Scans that are repeated for every outer row without an index condition.
-fn repeated_scans(
-    node: &serde_json::Value,
-    whole_plan: &str,
-    mut is_repeated: bool,
-    found: &mut BTreeSet<String>,
-) {
-    let text = |key: &str| node[key].as_str().unwrap_or_default();
-    match text("Parent Relationship") {
-        "InitPlan" => is_repeated = false,
-        "SubPlan" => is_repeated = !whole_plan.contains(&format!("hashed {})", text("Subplan Name"))),
-        _ => {}
-    }
-    let source = [text("Relation Name"), text("CTE Name")].concat();
-    if is_repeated && !source.is_empty() && node["Index Cond"].is_null() {
-        found.insert(source);
-    }
-    for child in node["Plans"].as_array().into_iter().flatten() {
-        let is_inner = text("Node Type") == "Nested Loop" && child["Parent Relationship"] == "Inner";
-        repeated_scans(child, whole_plan, is_repeated || is_inner, found);
-    }
-}
-
-/// A connection keeps its plan while the catalogs grow, so even one made for empty catalogs must scale.
-#[test]
-fn the_plan_never_rereads_a_large_source() {
-    // One row, or read once for each stored setting or changed collation, or local to one finding.
-    let harmless = [
-        "this_database",
-        "next_transaction",
-        "maintenance_worker",
-        "silencing_setting",
-        "login",
-        "member",
-        "pg_event_trigger",
-        "pg_index",
-    ];
-    let cluster = Cluster::start();
-    let mut db = cluster.connect();
-    let partitions = "CREATE TABLE big (a int) PARTITION BY LIST (a);
-        SELECT format('CREATE TABLE big%s PARTITION OF big FOR VALUES IN (%1$s)', a) FROM generate_series(1, 1000) a \\gexec";
-    for step in ["", include_str!("everything.sql"), partitions, "ANALYZE"] {
-        cluster.psql("postgres", step).unwrap();
-        let settings: String =
-            generate::query::SETTINGS.iter().map(|(name, value)| format!("SET {name} = {value};")).collect();
-        let plan = db.value(&format!(
-            "{settings} EXPLAIN (VERBOSE, FORMAT JSON) {}",
-            generate::query::scan(cluster.major, "NULL")
-        ));
-        let mut found = BTreeSet::new();
-        repeated_scans(
-            &serde_json::from_str::<serde_json::Value>(&plan).unwrap()[0]["Plan"],
-            &plan,
-            false,
-            &mut found,
-        );
-        assert!(found.contains("maintenance_worker"));
-        found.retain(|source| !harmless.contains(&source.as_str()));
-        assert_eq!(found, BTreeSet::new());
     }
 }

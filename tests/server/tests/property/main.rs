@@ -90,6 +90,9 @@ fn for_each_seed(name: &str, setup: &str, reset: &str, play: fn(&mut World) -> b
         let mut world =
             World { cluster: &cluster, db: &mut db, other: &mut other, random, seed, history: Vec::new() };
         broken += u64::from(play(&mut world));
+        if let Err(problem) = cluster.loads_agree("postgres", &[["app", "far"][seed as usize % 2]]) {
+            world.require(false, &problem);
+        }
         db.notices();
         if seed % 100 == 99 {
             // A connection keeps the plans of every foreign key that it has checked, and slows down with them.

@@ -1,0 +1,36 @@
+//! Grant rules: who may, and who must, have which privilege.
+
+mod audit;
+mod findings;
+mod listing;
+mod objects;
+mod rule;
+mod stored;
+mod violation;
+
+pub use listing::{Row, check};
+pub use stored::validate;
+
+pub(crate) use audit::{Audit, Run};
+pub(crate) use findings::of as findings;
+pub(crate) use objects::Object;
+pub(crate) use stored::StoredRules;
+pub(crate) use violation::{Violation, WrongPrivilege};
+
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::server::{Server, on_snapshot};
+use rule::Rule;
+
+/// Applies rules that must be right in every word.
+fn audit_strictly(server: &mut dyn Server, written: &[Value]) -> Result<Vec<Rc<Audit>>> {
+    let rules = written.iter().map(|rule| Rule::parse(rule, server.major())).collect::<Result<_>>()?;
+    let audits = on_snapshot(server, |server| audit::audit(server, rules, |_, _| true))?;
+    match audits.iter().find_map(|audit| Some((audit.rule.name.clone(), audit.unknown.first()?.clone()))) {
+        Some((rule, unknown)) => Err(Error::UnknownInRule { rule, unknown }),
+        None => Ok(audits),
+    }
+}

@@ -1,0 +1,153 @@
+//! One role breaking one rule on one object: how it comes about, and what would end it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::audit::{Audit, Run};
+use super::objects::Object;
+use super::rule::Mode;
+use crate::analysis::roles::Via;
+use crate::catalog::{PUBLIC, Privilege, Role};
+use crate::object_type::ObjectType;
+use crate::sql::Ident;
+
+pub struct Violation<'a> {
+    pub audit: &'a Audit,
+    pub role: &'a Role,
+    pub object: &'a Object,
+    pub privileges: Vec<WrongPrivilege<'a>>,
+}
+
+/// One privilege that is held, or lacking, against the rule.
+pub struct WrongPrivilege<'a> {
+    pub name: &'static str,
+    pub via: Option<String>,
+    /// Empty unless it is held on these columns alone.
+    columns: BTreeSet<&'a Ident>,
+    /// The plain statements that together end it; empty if that takes a person's decision.
+    pub remedies: Vec<Remedy>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Remedy {
+    RevokeFromRole,
+    RevokeFromPublic,
+    Grant,
+    GrantSchemaUsage,
+}
+
+impl WrongPrivilege<'_> {
+    /// As a waiver records it: `SELECT`, or `SELECT (a)` for each column.
+    pub fn parts(&self) -> Vec<String> {
+        match self.columns.is_empty() {
+            true => vec![self.name.into()],
+            false => self.columns.iter().map(|column| format!("{} ({column})", self.name)).collect(),
+        }
+    }
+}
+
+impl<'a> Violation<'a> {
+    /// `object` is one of the run's.
+    pub fn new(audit: &'a Audit, run: &Run, object: &'a Object, role: &'a Role) -> Violation<'a> {
+        let mut violation = Violation { audit, role, object, privileges: Vec::new() };
+        for (&(privilege, name), offenders) in audit.rule.privileges.iter().zip(&run.offenders) {
+            if audit.privileges.roles.contains(offenders, role.oid) {
+                violation.privileges.push(match audit.rule.mode {
+                    Mode::Deny => violation.held(privilege, name),
+                    Mode::Require => violation.lacking(privilege, name),
+                });
+            }
+        }
+        violation
+    }
+
+    /// Those on one of a run's objects, by role.
+    pub fn all(audit: &'a Audit, run: &Run, object: &'a Object) -> Vec<Violation<'a>> {
+        audit
+            .privileges
+            .roles
+            .list(&run.roles())
+            .map(|role| Violation::new(audit, run, object, role))
+            .collect()
+    }
+
+    pub fn relation(&self) -> Option<String> {
+        (self.audit.rule.objects.object_type == ObjectType::Table).then(|| self.object.qualified())
+    }
+
+    fn lacking(&self, privilege: Privilege, name: &'static str) -> WrongPrivilege<'a> {
+        let privileges = &self.audit.privileges;
+        let role = privileges.roles.set_of([self.role.oid]);
+        let lacks =
+            |object_type, oid, privilege| !privileges.lacking(&role, object_type, oid, privilege).is_empty();
+        let closed = self
+            .object
+            .schema
+            .as_ref()
+            .filter(|schema| lacks(ObjectType::Schema, schema.oid, Privilege::Usage));
+        let grant =
+            lacks(self.audit.rule.objects.object_type, self.object.oid, privilege).then_some(Remedy::Grant);
+        WrongPrivilege {
+            name,
+            via: closed.map(|schema| format!("no USAGE on schema {}", schema.name)),
+            columns: BTreeSet::new(),
+            remedies: grant.into_iter().chain(closed.map(|_| Remedy::GrantSchemaUsage)).collect(),
+        }
+    }
+
+    fn held(&self, privilege: Privilege, name: &'static str) -> WrongPrivilege<'a> {
+        let (role, owner, privileges) = (self.role, self.object.owner, &self.audit.privileges);
+        if role.is_superuser {
+            return WrongPrivilege {
+                name,
+                via: Some("superuser".into()),
+                columns: BTreeSet::new(),
+                remedies: Vec::new(),
+            };
+        }
+        let roles = &privileges.roles;
+        let targets = roles.with_groups(roles.set_of([role.oid]), Via::SetRole);
+        let grants = privileges.grants(self.audit.rule.objects.object_type, self.object.oid, privilege);
+
+        // Each way with the columns that it covers, None standing for the whole object.
+        let mut ways: BTreeMap<String, BTreeSet<Option<&Ident>>> = BTreeMap::new();
+        let mut remedies = BTreeSet::new();
+        for grant in grants.clone() {
+            let (way, remedy) = match grant.grantee {
+                PUBLIC => ("PUBLIC".into(), Some(Remedy::RevokeFromPublic)),
+                grantee if grantee == role.oid && grantee == owner => ("ownership".into(), None),
+                grantee if grantee == role.oid => ("direct grant".into(), Some(Remedy::RevokeFromRole)),
+                grantee if roles.has_rights_of(role.oid, grantee) => {
+                    (format!("role {}", roles.name(grantee)), None)
+                }
+                grantee if roles.contains(&targets, grantee) => {
+                    (format!("SET ROLE {}", roles.name(grantee)), None)
+                }
+                grantee => match roles.list(&(&targets & roles.with_rights_of(grantee))).next() {
+                    Some(target) => (format!("SET ROLE {}", target.name), None),
+                    None => continue,
+                },
+            };
+            ways.entry(way).or_default().insert(grant.column.as_ref());
+            // A plain REVOKE removes only the owner's grants, and fails if the grantee has passed one on.
+            let is_plain = || grant.grantor == owner && grants.clone().all(|other| other.grantor != role.oid);
+            remedies.insert(remedy.filter(|_| is_plain()));
+        }
+        if let Some(superuser) = roles.list(&targets).find(|target| target.is_superuser) {
+            ways.entry(format!("SET ROLE {}", superuser.name)).or_default().insert(None);
+            remedies.insert(None);
+        }
+
+        let describe = |(way, columns): (&String, &BTreeSet<Option<&Ident>>)| match columns.contains(&None) {
+            true => way.clone(),
+            false => format!("{way} on column {}", columns.iter().flatten().format(", ")),
+        };
+        WrongPrivilege {
+            name,
+            via: Some(ways.iter().map(describe).join("; ")),
+            columns: ways.values().flatten().copied().collect::<Option<_>>().unwrap_or_default(),
+            remedies: remedies.into_iter().collect::<Option<_>>().unwrap_or_default(),
+        }
+    }
+}

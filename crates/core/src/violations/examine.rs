@@ -1,0 +1,187 @@
+//! Examines one promise.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::DataServer;
+use super::check::{Check, DomainColumn};
+use super::foreign_key::ForeignKey;
+use super::key::Key;
+use super::promises::{Promise, What};
+use super::search::Search;
+use super::tables::{self, Table};
+use crate::error::{Error, Result};
+use crate::server::{Argument, Oid, Query, Server, Statement, on_snapshot, on_snapshot_with, select};
+
+const LOCK_TIMEOUT: &[(&str, &str)] = &[("lock_timeout", "1s")];
+
+/// No index or constraint is taken at its word, and row security raises rather than filters.
+const SEARCH_SETTINGS: &[(&str, &str)] = &[
+    ("search_path", "pg_catalog, pg_temp"),
+    ("row_security", "off"),
+    ("constraint_exclusion", "off"),
+    ("enable_indexscan", "off"),
+    ("enable_indexonlyscan", "off"),
+    ("enable_bitmapscan", "off"),
+    ("enable_seqscan", "on"),
+    // Without an index, a nested loop chosen on stale statistics would take forever.
+    ("enable_nestloop", "off"),
+    ("enable_hashjoin", "on"),
+    ("enable_mergejoin", "on"),
+];
+
+/// Constants in an expression must read back as they were.
+const DEPARSE_SETTINGS: &[(&str, &str)] = &[("DateStyle", "ISO"), ("extra_float_digits", "3")];
+
+/// About 100 MB.
+const PAGES_WORTH_A_NOTICE: u64 = 12_800;
+
+const CODE_WARNING: &str = "-- This runs code that the table's owner wrote: run it logged in as the owner.\n";
+
+/// One table of a promise. Only a domain's has several.
+#[derive(Deserialize)]
+struct Part {
+    table: Oid,
+    columns: Vec<DomainColumn>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Tally {
+    pub violations: i64,
+    /// JSON objects.
+    pub sample: Vec<String>,
+}
+
+pub struct Examination {
+    pub outcome: std::result::Result<Tally, String>,
+    pub query: Option<String>,
+}
+
+/// The queries for the user, gathered even if running them then fails.
+#[derive(Default)]
+struct Listing {
+    queries: Vec<String>,
+    runs_code: bool,
+}
+
+fn describe<T: DeserializeOwned>(server: &mut dyn Server, query: Query) -> Result<T> {
+    let found = on_snapshot_with(server, DEPARSE_SETTINGS, |server| select(server, query))?.pop();
+    found.ok_or_else(|| Error::CannotExamine("it was dropped meanwhile".into()))
+}
+
+fn about(sql: &'static str, oid: Oid) -> Query {
+    Query::new(sql).text(&*oid.to_string())
+}
+
+impl Promise {
+    pub(super) fn examine(&self, server: &mut dyn DataServer, sample_size: usize) -> Result<Examination> {
+        let parts = match self.what {
+            What::Domain { constraint } => on_snapshot(server, |server| {
+                select(server, about(include_str!("domain_tables.sql"), constraint))
+            })?,
+            _ => vec![Part { table: self.table, columns: Vec::new() }],
+        };
+        let (mut listing, mut total, mut problem) = (Listing::default(), Tally::default(), None);
+        for part in &parts {
+            let outcome = server.rolled_back(LOCK_TIMEOUT, &mut |server| {
+                let found = self.count(server, part, sample_size, &mut listing)?;
+                total.violations += found.violations;
+                total.sample.extend(found.sample);
+                total.sample.truncate(sample_size);
+                Ok(())
+            });
+            let Err(error) = outcome else { continue };
+            problem.get_or_insert(match error.sqlstate() {
+                "57014" => return Err(error),
+                "42883" | "42P01" if listing.runs_code => format!(
+                    "{error}; the owner's code runs with search_path = pg_catalog, so give it its own with ALTER FUNCTION"
+                ),
+                _ => error.to_string(),
+            });
+        }
+        let query = (listing.queries.len() == parts.len()).then(|| listing.text());
+        Ok(Examination { outcome: problem.map_or(Ok(total), Err), query })
+    }
+
+    fn search(&self, server: &mut dyn Server, part: &Part, tables: &[Table]) -> Result<Box<dyn Search>> {
+        let source = tables[0].source.clone();
+        let mut check = |constraint: Option<Oid>, column: Option<i16>| {
+            let [constraint, column] =
+                [constraint.map(i64::from), column.map(i64::from)].map(|n| n.map(|n| n.to_string()));
+            let query = Query::new(include_str!("check.sql")).text(constraint.as_deref());
+            let mut check: Check =
+                describe(server, query.text(&*part.table.to_string()).text(column.as_deref()))?;
+            check.source = source.clone();
+            Ok(check)
+        };
+        Ok(match self.what {
+            What::Check { constraint } => Box::new(check(Some(constraint), None)?),
+            What::NotNull { column } => Box::new(check(None, Some(column))?),
+            What::Domain { constraint } => Box::new(
+                check(Some(constraint), None)?.on_columns(&part.columns).map_err(Error::CannotExamine)?,
+            ),
+            What::Key { index } => {
+                let mut key: Key = describe(server, about(include_str!("key.sql"), index))?;
+                key.source = source;
+                Box::new(key)
+            }
+            What::ForeignKey { constraint, .. } => {
+                let mut key: ForeignKey =
+                    describe(server, about(include_str!("foreign_key.sql"), constraint))?;
+                (key.source, key.referenced) = (source, tables[1].source.clone());
+                Box::new(key)
+            }
+        })
+    }
+
+    fn count(
+        &self,
+        server: &mut dyn DataServer,
+        part: &Part,
+        sample_size: usize,
+        listing: &mut Listing,
+    ) -> Result<Tally> {
+        let mut tables = vec![Table::lock(server, part.table, self.with_children)?];
+        if let What::ForeignKey { referenced, is_partitioned, .. } = self.what {
+            tables.push(Table::lock(server, referenced, is_partitioned)?);
+        }
+        let search = self.search(server, part, &tables)?;
+        let runs_code = tables::runs_code(server, search.trees())?;
+        listing.runs_code |= runs_code;
+        listing.queries.push(match self.what {
+            // A domain's tables differ in their columns, so their union has only the rows' addresses.
+            What::Domain { .. } => format!("SELECT tableoid, ctid FROM ({}) listed", search.listing()),
+            _ => search.listing(),
+        });
+
+        let reader = tables::reader(server, &tables, runs_code)?;
+        if tables.iter().map(|table| table.pages).sum::<u64>() > PAGES_WORTH_A_NOTICE {
+            server.notice(format!("examining {}, which may take a while", self.object));
+        }
+        let labels =
+            serde_json::json!(search.columns().iter().map(|column| &column.label).collect::<Vec<_>>());
+        let arguments = [labels.to_string(), sample_size.to_string()].map(|text| Argument::text(Some(&text)));
+        let query = Statement { sql: search.tally(), arguments: arguments.into() };
+        let mut settings = SEARCH_SETTINGS.to_vec();
+        if reader.is_none() && tables[0].can_refuse_views {
+            // The query names the table. Renaming its schema just now must not put a view in its place.
+            settings.push(("restrict_nonsystem_relation_kind", "view"));
+        }
+        server
+            .read(reader, &settings, query)?
+            .read()
+            .next()
+            .unwrap_or_else(|| Err(Error::UnreadableRow("no count".into())))
+    }
+}
+
+impl Listing {
+    fn text(&self) -> String {
+        match self.queries.as_slice() {
+            [] => "SELECT WHERE false".into(),
+            queries => {
+                format!("{}{}", if self.runs_code { CODE_WARNING } else { "" }, queries.join("\nUNION ALL\n"))
+            }
+        }
+    }
+}

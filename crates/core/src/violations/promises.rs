@@ -1,0 +1,111 @@
+//! Chooses the promises whose rows are to be examined.
+
+use itertools::Itertools;
+
+use crate::catalog::{Catalog, Constraint, ConstraintKind};
+use crate::checks::{Kind, Place, Subject};
+use crate::error::Result;
+use crate::load;
+use crate::scan::{Depth, Scan, scan};
+use crate::server::{Oid, Server};
+
+/// The kinds under which rows can be wrong. A waiver does not make them right, so waived ones count too.
+const KINDS_ABOUT_DATA: &[Kind] = &[
+    Kind::InvalidUniqueIndex,
+    Kind::InvalidExclusionConstraint,
+    Kind::StaleCollation,
+    Kind::NotValidConstraint,
+    Kind::NotValidDomainConstraint,
+    Kind::NotEnforcedConstraint,
+    Kind::DisabledFkTrigger,
+    Kind::MissingFkTrigger,
+    Kind::DisabledConstraintTrigger,
+    Kind::UninheritedConstraint,
+];
+
+pub struct Promise {
+    pub object: String,
+    pub relation: Option<String>,
+    pub(super) what: What,
+    /// 0 for a domain's.
+    pub(super) table: Oid,
+    pub(super) with_children: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum What {
+    Key { index: Oid },
+    ForeignKey { constraint: Oid, referenced: Oid, is_partitioned: bool },
+    Check { constraint: Oid },
+    NotNull { column: i16 },
+    Domain { constraint: Oid },
+}
+
+/// Those that are broken, or with `all` every one of the scope.
+pub fn promises(server: &mut dyn Server, schema: Option<&str>, all: bool) -> Result<Vec<Promise>> {
+    scan(server, schema, Depth::Suspects, |server, Scan { mut catalog, scope, findings }| {
+        if all {
+            load::all_promises(server, &scope, &mut catalog)?;
+        }
+        let broken = findings.iter().filter(|finding| KINDS_ABOUT_DATA.contains(&finding.kind));
+        let broken = broken
+            .filter_map(|finding| Some((finding.subject?, finding.kind == Kind::UninheritedConstraint)));
+        let others = declared(&catalog, scope.schema).filter(|_| all).map(|subject| (subject, false));
+        let found = broken
+            .chain(others)
+            .filter_map(|(subject, is_inherited)| promise(&catalog, subject, is_inherited));
+        // Of a promise that is there twice, the one that reaches the children is kept.
+        let mut found = found.collect_vec();
+        found.sort_by_cached_key(|found| {
+            (found.object.clone(), found.relation.clone(), found.what, !found.with_children)
+        });
+        found.dedup_by_key(|found| (found.table, found.what));
+        Ok(found)
+    })
+}
+
+/// A partition's copy of a promise is examined with the original, unless that is in another schema.
+fn declared(catalog: &Catalog, scope: Option<Oid>) -> impl Iterator<Item = Subject> {
+    let is_in_scope =
+        move |schema: Oid| scope.is_none_or(|scope| scope == schema) && !catalog.is_system_schema(schema);
+    let has_parent_in_scope = move |table: Oid| {
+        catalog.inheritance.parents(table).iter().any(|parent| is_in_scope(catalog.relation(*parent).schema))
+    };
+    let keys = catalog.indexes.iter().filter(|index| index.is_key() && index.is_valid);
+    let keys =
+        keys.filter(move |key| !catalog.relation(key.oid).is_partition || !has_parent_in_scope(key.table));
+    let constraints = catalog.constraints.iter().filter(move |constraint| {
+        let is_copy = constraint.parent != 0 || constraint.is_inherited;
+        let is_for_referenced_partition =
+            catalog.constraints.get(constraint.parent).is_some_and(|parent| parent.table == constraint.table);
+        matches!(constraint.kind, ConstraintKind::Check | ConstraintKind::ForeignKey)
+            && !(is_copy && (is_for_referenced_partition || has_parent_in_scope(constraint.table)))
+    });
+    let subjects =
+        keys.map(|key| Subject::Index(key.oid)).chain(constraints.map(|k| Subject::Constraint(k.oid)));
+    subjects.filter(move |subject| {
+        Place::of(catalog, *subject, None)
+            .is_some_and(|place| place.is_users(catalog) && place.schema.is_some_and(is_in_scope))
+    })
+}
+
+fn promise(catalog: &Catalog, subject: Subject, is_inherited: bool) -> Option<Promise> {
+    let (what, reaches_children) = match subject {
+        Subject::Index(index) => (What::Key { index }, false),
+        Subject::Column(_, column) => (What::NotNull { column }, true),
+        Subject::Constraint(oid) => match catalog.constraints[oid] {
+            Constraint { table: 0, .. } => (What::Domain { constraint: oid }, false),
+            Constraint { kind: ConstraintKind::Key, index, .. } => (What::Key { index }, false),
+            Constraint { kind: ConstraintKind::ForeignKey, referenced, .. } => {
+                let is_partitioned = catalog.is_partitioned(referenced);
+                (What::ForeignKey { constraint: oid, referenced, is_partitioned }, false)
+            }
+            Constraint { is_no_inherit, .. } => (What::Check { constraint: oid }, !is_no_inherit),
+        },
+        _ => return None,
+    };
+    let Place { object, table, .. } = Place::of(catalog, subject, None)?;
+    let (relation, table) = (table.map(|table| catalog.name(table)), table.unwrap_or(0));
+    let with_children = reaches_children || is_inherited || catalog.is_partitioned(table);
+    Some(Promise { object, relation, what, table, with_children })
+}

@@ -1,0 +1,70 @@
+//! The tables in hand, and the role that may read them.
+
+use serde::Deserialize;
+
+use super::DataServer;
+use crate::error::{Error, Result};
+use crate::server::{Oid, Query, Server, on_snapshot, select};
+
+#[derive(Deserialize)]
+pub struct Table {
+    /// What to put after FROM.
+    pub source: String,
+    name: String,
+    owner: Oid,
+    is_filtered: bool,
+    caller_can_read: bool,
+    caller_has_owners_rights: bool,
+    pub can_refuse_views: bool,
+    pub pages: u64,
+    trees: String,
+}
+
+impl Table {
+    /// Locks first: on an older snapshot, a table that was rewritten meanwhile would look empty.
+    pub fn lock(server: &mut dyn DataServer, oid: Oid, with_children: bool) -> Result<Table> {
+        let query = Query::new(include_str!("table.sql")).text(&*oid.to_string());
+        let query = query.oids(server.lock(oid, with_children)?).text(&*with_children.to_string());
+        let table = on_snapshot(server, |server| select(server, query))?.pop();
+        table.ok_or_else(|| Error::CannotExamine("the table was dropped meanwhile".into()))
+    }
+}
+
+pub fn runs_code(server: &mut dyn Server, trees: &str) -> Result<bool> {
+    #[derive(Deserialize)]
+    struct Answer {
+        runs_code: bool,
+    }
+    if trees.is_empty() {
+        return Ok(false);
+    }
+    let query = Query::new(include_str!("runs_code.sql")).text(trees);
+    Ok(on_snapshot(server, |server| select::<Answer>(server, query))?.iter().all(|answer| answer.runs_code))
+}
+
+/// The role to read as: the first table's owner, or None for the caller.
+pub fn reader(server: &mut dyn Server, tables: &[Table], promise_runs_code: bool) -> Result<Option<Oid>> {
+    let refuse = |reason: String| Err(Error::CannotExamine(reason));
+    if let Some(table) = tables.iter().find(|table| table.is_filtered) {
+        return refuse(format!("row security on {} would hide rows from the current user", table.name));
+    }
+    let own = &tables[0];
+    // Anyone else could borrow the owner's rights, through a temporary view that the owner's code reads.
+    if !own.caller_has_owners_rights {
+        return match promise_runs_code {
+            true => refuse(format!(
+                "the expression runs code of the owner of {}, so it takes that owner's rights",
+                own.name
+            )),
+            false => Ok(None),
+        };
+    }
+    let trees: Vec<&str> = tables.iter().map(|table| table.trees.as_str()).collect();
+    if !promise_runs_code && !runs_code(server, &trees.concat())? {
+        return Ok(None);
+    }
+    match tables.iter().find(|table| !table.caller_can_read) {
+        Some(table) => refuse(format!("permission denied for table {}", table.name)),
+        None => Ok(Some(own.owner)),
+    }
+}

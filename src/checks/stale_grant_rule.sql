@@ -1,5 +1,0 @@
--- stale_grant_rule: A stored grant rule names a role or object that is gone, so it checks less than it says.
--- Severity: breach.
--- Cause: The role, schema or object was dropped or renamed after the rule was declared. The object is the rule's
---   name. The rest of the rule is still checked.
--- Repair: Declare the rule again with today's names, or drop it with `drop_grant_rule()`.

@@ -1,1 +1,0 @@
-SELECT name, rule FROM promise_guard.grant_rules ORDER BY name

@@ -1,0 +1,89 @@
+//! This backend, as the core sees a server. An error of the server's unwinds, and is never returned,
+//! except from `rolled_back`.
+
+use promise_guard_core::error::{Error, Result};
+use promise_guard_core::server::{self, Interrupts, Oid, Query, Rows, Server, Statement};
+use promise_guard_core::violations::DataServer;
+use serde::de::DeserializeOwned;
+
+use super::context::{Settings, Snapshot};
+use super::{
+    MAJOR, Subtransaction, current_catalog, locks, raise, report, spi, subtransaction, with_settings,
+};
+
+#[derive(Default)]
+pub struct Spi<'a> {
+    snapshots: Vec<(Settings, Snapshot)>,
+    inside: Option<&'a Subtransaction>,
+}
+
+impl Server for Spi<'_> {
+    fn major(&self) -> u32 {
+        MAJOR
+    }
+
+    fn open_snapshot(&mut self, settings: &[(&str, &str)]) -> Result<()> {
+        // A session's own SET of these is stored nowhere, and would hide what the server has stored.
+        let stored_only = [("session_replication_role", "DEFAULT"), ("event_triggers", "DEFAULT")];
+        let stored_only = &stored_only[..if MAJOR >= 17 { 2 } else { 1 }];
+        self.snapshots.push((Settings::pin(&[settings, stored_only].concat()), Snapshot::take()));
+        Ok(())
+    }
+
+    fn close_snapshot(&mut self) -> Result<()> {
+        if let Some((settings, snapshot)) = self.snapshots.pop() {
+            snapshot.release();
+            settings.release();
+        }
+        Ok(())
+    }
+
+    fn fetch(&mut self, statements: &[Statement]) -> Result<Vec<Rows>> {
+        Ok(statements.iter().map(spi::read).collect())
+    }
+
+    fn interrupts(&self) -> Interrupts {
+        Interrupts(|| {
+            pgrx::check_for_interrupts!();
+        })
+    }
+}
+
+impl DataServer for Spi<'_> {
+    fn rolled_back(
+        &mut self,
+        settings: &[(&str, &str)],
+        work: &mut dyn FnMut(&mut dyn DataServer) -> Result<()>,
+    ) -> Result<()> {
+        let outcome = subtransaction(|inside| {
+            with_settings(settings, || work(&mut Spi { snapshots: Vec::new(), inside: Some(inside) }))
+        });
+        outcome.map_err(|report| Error::Server { sqlstate: report.sqlstate(), message: report.message })?
+    }
+
+    fn lock(&mut self, table: Oid, with_children: bool) -> Result<Vec<Oid>> {
+        Ok(locks::lock_table(table, with_children))
+    }
+
+    fn read(&mut self, owner: Option<Oid>, settings: &[(&str, &str)], query: Statement) -> Result<Rows> {
+        let inside = self.inside.expect("a table is read only in a subtransaction");
+        inside.forbid_writes();
+        inside.restrict(owner);
+        Ok(with_settings(settings, || current_catalog(|| spi::read(&query))))
+    }
+
+    fn notice(&mut self, message: String) {
+        report::notice(message);
+    }
+}
+
+/// The rows of one query on the catalog as it is now, under the scan's settings.
+pub fn select<T: DeserializeOwned>(query: Query) -> Vec<T> {
+    let rows = server::on_snapshot(&mut Spi::default(), |server| server::select(server, query));
+    rows.unwrap_or_else(|error| raise(error))
+}
+
+/// The same for a query that gives exactly one row.
+pub fn select_one<T: DeserializeOwned>(query: Query) -> T {
+    select(query).pop().expect("the query gives one row")
+}
