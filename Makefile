@@ -9,10 +9,10 @@ export PG
 CACHED = PG_CONFIG= scripts/with-toolchain
 YOURS = PG_CONFIG="$${PG_CONFIG:-pg_config}" scripts/with-toolchain
 
-# The generator has no dependencies, so it needs no server and no pgrx.
+# The core and the client need no server and no pgrx.
 CARGO = RUST_ONLY=1 scripts/with-toolchain cargo
 
-.PHONY: all install installcheck demo test test-all test-integrations lint bench docs standalone package dist
+.PHONY: all install installcheck demo test test-all test-integrations lint bench docs cli package dist
 .NOTPARALLEL:
 
 all:
@@ -42,17 +42,15 @@ test-integrations:
 lint:
 	$(CACHED) scripts/lint
 
-bench:
+bench: cli
 	scripts/with-toolchain sh -c 'scripts/install --release && scripts/with-netcheck cargo run --quiet --release --package bench -- $(ONLY)'
 
 docs:
-	$(CARGO) run --quiet --package generate reference >docs/kinds.md
+	UPDATE_EXPECT=1 $(CARGO) test --package promise-guard-core --test reference
 
-standalone:
-	mkdir -p dist
-	for major in $(MAJORS); do \
-	  $(CARGO) run --quiet --package generate $$major >dist/pg_promise_guard-pg$$major.sql || exit 1; \
-	done
+cli:
+	RUST_ONLY=1 scripts/with-toolchain sh -c 'cargo build --release --package promise-guard && \
+	  install -Ds "$$CARGO_TARGET_DIR/release/promise-guard" dist/promise-guard'
 
 package:
 	scripts/with-toolchain scripts/package $(VERSION)

@@ -1,15 +1,44 @@
-//! Prints Markdown tables of ratios. An argument (`scan`, `grants` or `violations`) picks one benchmark.
+//! Prints Markdown tables of ratios. An argument picks one benchmark.
 
 mod grants;
+mod growth;
 mod scan;
 mod violations;
 
+use std::process::Stdio;
 use std::time::Instant;
 
-use server_tests::Cluster;
+use server_tests::{Cluster, client_program, output};
+use wait4::Wait4;
 
 /// Catalogs in memory and never analyzed, as autovacuum is off; JIT on where the build has it.
 const SETTINGS: &str = "shared_buffers = 2GB\nmax_wal_size = 8GB\nmax_locks_per_transaction = 1024\njit = on";
+
+const FLOOR: &str = include_str!("floor.sql");
+const SCAN: &str = "SELECT * FROM promise_breaks";
+
+/// A cluster with the catalog that a psql script builds from these variables.
+fn load(script: &[u8], variables: &[String]) -> Cluster {
+    let cluster = Cluster::start_with(SETTINGS);
+    let mut psql = cluster.psql_command("postgres", "postgres");
+    psql.args(variables.iter().flat_map(|variable| ["-v", variable]));
+    output(&mut psql, script).unwrap();
+    cluster
+}
+
+/// Scans with the client, and returns its peak memory in MB.
+fn client(cluster: &Cluster, arguments: &[&str]) -> u64 {
+    let mut program = cluster.client(client_program());
+    program.args(["scan", "-U", "monitor", "--fail-on", "never"]).args(arguments).stdout(Stdio::null());
+    let done = program.spawn().and_then(|mut child| child.wait4()).unwrap();
+    assert!(done.status.success());
+    done.rusage.maxrss >> 20
+}
+
+fn psql(cluster: &Cluster, query: &str) {
+    let mut psql = cluster.psql_command("postgres", "monitor");
+    assert!(psql.args(["-c", query]).stdout(Stdio::null()).status().unwrap().success());
+}
 
 fn milliseconds<T>(work: impl FnOnce() -> T) -> f64 {
     let start = Instant::now();
@@ -28,10 +57,16 @@ fn interleaved(rounds: usize, mut measure: impl FnMut(bool) -> f64) -> (f64, f64
 
 fn main() {
     let only = std::env::args().nth(1);
-    let benchmarks = [("scan", scan::run as fn()), ("grants", grants::run), ("violations", violations::run)];
+    let benchmarks = [
+        ("scan", scan::run as fn()),
+        ("growth", growth::run),
+        ("scope", growth::scope),
+        ("grants", grants::run),
+        ("violations", violations::run),
+    ];
     let chosen: Vec<_> =
         benchmarks.iter().filter(|(name, _)| only.as_ref().is_none_or(|only| only == name)).collect();
-    assert!(!chosen.is_empty(), "the benchmarks are scan, grants and violations");
+    assert!(!chosen.is_empty(), "the benchmarks are scan, growth, scope, grants and violations");
     println!(
         "{}",
         Cluster::start().connect().value("SELECT version() || ', JIT available: ' || pg_jit_available()")

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod hosts;
+mod link;
 mod session;
 
 pub use cluster::{Cluster, major, output};
