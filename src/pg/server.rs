@@ -39,7 +39,7 @@ impl Server for Spi<'_> {
     }
 
     fn fetch(&mut self, statements: &[Statement]) -> Result<Vec<Rows>> {
-        Ok(statements.iter().map(spi::read).collect())
+        Ok(statements.iter().map(spi::read_catalog).collect())
     }
 
     fn interrupts(&self) -> Interrupts {

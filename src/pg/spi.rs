@@ -2,6 +2,8 @@
 //!
 //! pgrx's SPI either assigns a transaction id or takes the transaction's snapshot; a scan may do neither.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ffi::{CStr, c_char, c_int};
 
 use pgrx::{PgTupleDesc, pg_sys};
@@ -29,17 +31,39 @@ fn bind(Argument { type_oid, value }: &Argument) -> (pg_sys::Datum, c_char) {
     }
 }
 
+/// It lasts as long as the connection to SPI.
+fn prepare(statement: &Statement) -> pg_sys::SPIPlanPtr {
+    let sql = c_string(&statement.sql);
+    let mut types: Vec<pg_sys::Oid> =
+        statement.arguments.iter().map(|argument| argument.type_oid.into()).collect();
+    let (count, options) = (types.len() as c_int, pg_sys::CURSOR_OPT_PARALLEL_OK as c_int);
+    // SAFETY: there are as many types as the count says, and SPI copies them and the text.
+    unsafe { pg_sys::SPI_prepare_cursor(sql.as_ptr(), count, types.as_mut_ptr(), options) }
+}
+
+thread_local! {
+    /// By their text. The server plans one anew when a catalog that it reads is analyzed or changes shape.
+    static KEPT: RefCell<HashMap<String, pg_sys::SPIPlanPtr>> = RefCell::default();
+}
+
+fn prepare_once(statement: &Statement) -> pg_sys::SPIPlanPtr {
+    KEPT.with_borrow(|kept| kept.get(&statement.sql).copied()).unwrap_or_else(|| {
+        let plan = prepare(statement);
+        // SAFETY: the plan has just been prepared, and is not yet kept.
+        unsafe { pg_sys::SPI_keepplan(plan) };
+        KEPT.with_borrow_mut(|kept| kept.insert(statement.sql.clone(), plan));
+        plan
+    })
+}
+
 /// A read-only statement runs on the active snapshot.
-fn run(statement: &Statement, is_read_only: bool) -> Rows {
+fn run(statement: &Statement, prepare: fn(&Statement) -> pg_sys::SPIPlanPtr, is_read_only: bool) -> Rows {
     connected(|| {
-        let sql = c_string(&statement.sql);
-        let mut types: Vec<pg_sys::Oid> =
-            statement.arguments.iter().map(|argument| argument.type_oid.into()).collect();
+        let plan = prepare(statement);
         let (mut values, nulls): (Vec<_>, Vec<_>) = statement.arguments.iter().map(bind).unzip();
-        // SAFETY: there are as many types, values and flags as arguments, and the result is read at once.
+        // SAFETY: the same text always comes with the same types of argument. The result is read at once.
         unsafe {
-            let (count, options) = (types.len() as c_int, pg_sys::CURSOR_OPT_PARALLEL_OK as c_int);
-            let plan = pg_sys::SPI_prepare_cursor(sql.as_ptr(), count, types.as_mut_ptr(), options);
+            assert_eq!(pg_sys::SPI_getargcount(plan) as usize, values.len());
             let status = pg_sys::SPI_execute_plan(plan, values.as_mut_ptr(), nulls.as_ptr(), is_read_only, 0);
             assert!(status >= 0, "SPI failed with status {status}");
             match pg_sys::SPI_tuptable.as_ref() {
@@ -92,7 +116,12 @@ unsafe fn as_text(table: &pg_sys::SPITupleTable) -> Rows {
 
 /// Runs a query on the active snapshot.
 pub(super) fn read(statement: &Statement) -> Rows {
-    run(statement, true)
+    run(statement, prepare, true)
+}
+
+/// The same for one of the fixed queries on the catalogs, which cost more to plan than to run on a small one.
+pub(super) fn read_catalog(statement: &Statement) -> Rows {
+    run(statement, prepare_once, true)
 }
 
 /// Runs a statement that may write, on the transaction's snapshot, and returns its first value.
@@ -100,5 +129,5 @@ pub(super) fn read(statement: &Statement) -> Rows {
 pub fn execute(sql: &str, arguments: &[Option<&str>]) -> Option<String> {
     let statement =
         Statement { sql: sql.into(), arguments: arguments.iter().copied().map(Argument::text).collect() };
-    run(&statement, false).first_value().map(str::to_owned)
+    run(&statement, prepare, false).first_value().map(str::to_owned)
 }

@@ -18,9 +18,10 @@ fn is_utf8() -> bool {
 
 /// A role or database that was named from a database of another encoding need not be valid in this one.
 pub(super) fn decode_bytes(bytes: &[u8]) -> Cow<'_, str> {
-    match bytes.is_ascii() || is_utf8() {
-        true => String::from_utf8_lossy(bytes),
-        false => bytes.iter().copied().map(char::from).collect(),
+    match std::str::from_utf8(bytes) {
+        Ok(text) if text.is_ascii() => text.into(),
+        _ if is_utf8() => String::from_utf8_lossy(bytes),
+        _ => bytes.iter().copied().map(char::from).collect(),
     }
 }
 

@@ -467,3 +467,47 @@ CREATE TABLE t (tenant text) PARTITION BY LIST (tenant); CREATE TABLE t1 PARTITI
 ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON t USING (tenant = current_user); REVOKE ALL ON t, t1 FROM postgres;
 -- holds: SELECT count(*) = 2 FROM promise_guard.check_grants('{"objects": {"type": "table", "schemas": ["app"]}, "privileges": ["DELETE"], "roles": {"login": true}}')
 -- expect: breach unenforced_rls app.t
+
+-- case: view_too_deep_to_read_gets_the_worse_verdict
+CREATE TABLE t (tenant text); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+CREATE POLICY own ON t USING (tenant = current_user);
+SELECT format('CREATE VIEW %s WITH (security_barrier) AS SELECT tenant%s AS name FROM t WHERE tenant = current_user', name, repeat(' || 0', depth))
+FROM (VALUES ('shallow', 100), ('deep', 600)) views (name, depth) \gexec
+GRANT SELECT ON shallow, deep TO app;
+-- expect: breach rls_bypassed_by_view app.deep
+-- expect: gap rls_bypassed_by_view app.shallow
+
+-- case: views_that_read_each_other_through_a_materialized_one
+CREATE TABLE t (tenant text); INSERT INTO t VALUES ('other'); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+CREATE POLICY own ON t USING (tenant = current_user); CREATE VIEW v AS TABLE t; CREATE MATERIALIZED VIEW m AS TABLE v;
+CREATE OR REPLACE VIEW v AS TABLE t UNION TABLE m; GRANT SELECT ON m TO app;
+-- gets through as app: SELECT FROM m
+-- expect: breach rls_bypassed_by_view app.v
+
+-- case: write_privilege_on_a_view_that_cannot_pass_it_on
+CREATE TABLE t (tenant text); INSERT INTO t VALUES ('other'); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+CREATE POLICY own ON t USING (tenant = current_user); CREATE VIEW v AS TABLE t;
+CREATE VIEW counted AS SELECT count(*) FROM v; CREATE VIEW plain AS TABLE v; GRANT DELETE ON counted TO app;
+-- fails 55000: SET ROLE app; DELETE FROM counted
+-- holds: SELECT promises_kept()
+GRANT DELETE ON plain TO app;
+-- gets through as app: DELETE FROM plain
+-- expect: breach rls_bypassed_by_view app.v
+
+-- case: view_rule_used_by_pg_write_all_data
+-- since: 15
+CREATE TABLE t (tenant text); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+CREATE POLICY own ON t USING (tenant = current_user); CREATE VIEW v WITH (security_invoker) AS TABLE t;
+CREATE RULE put AS ON INSERT TO v DO INSTEAD INSERT INTO t VALUES (NEW.tenant); GRANT pg_write_all_data TO app;
+-- stopped as app: INSERT INTO t VALUES ('other')
+-- gets through as app: INSERT INTO v VALUES ('other')
+-- expect: breach rls_bypassed_by_view app.v
+
+-- case: leak_that_spans_three_schemas_is_listed_in_each
+CREATE SCHEMA staging; CREATE SCHEMA api; CREATE SCHEMA unrelated; GRANT USAGE ON SCHEMA api TO app;
+CREATE TABLE t (tenant text); INSERT INTO t VALUES ('other'); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+CREATE POLICY own ON t USING (tenant = current_user); CREATE VIEW staging.v AS TABLE t;
+CREATE VIEW api.v AS TABLE staging.v; CREATE VIEW unrelated.v AS TABLE staging.v; GRANT SELECT ON api.v TO app;
+-- gets through as app: SELECT FROM api.v
+-- holds: SELECT array_agg(promises_kept(name)) = '{f,f,f,t}' FROM unnest('{app,staging,api,unrelated}'::text[]) name
+-- expect: breach rls_bypassed_by_view staging.v

@@ -1,6 +1,8 @@
 //! Walks over graphs of oids. None recurses, since a chain of views or roles can be of any length.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use crate::server::Oid;
 
@@ -23,7 +25,7 @@ pub fn in_order<Next: IntoIterator<Item = Oid>>(
     nodes: &BTreeSet<Oid>,
     next: impl Fn(Oid) -> Next,
 ) -> Vec<Oid> {
-    let mut waiting: HashMap<Oid, usize> = HashMap::new();
+    let mut waiting: HashMap<Oid, usize> = HashMap::default();
     nodes.iter().flat_map(|node| next(*node)).for_each(|target| *waiting.entry(target).or_default() += 1);
     let mut order: Vec<Oid> = nodes.iter().copied().filter(|node| !waiting.contains_key(node)).collect();
     let mut done = 0;

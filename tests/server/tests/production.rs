@@ -145,6 +145,27 @@ fn builds_that_come_and_go_neither_make_a_breach_nor_hide_one() {
 }
 
 #[test]
+fn a_collation_that_is_dropped_meanwhile_stops_no_scan() {
+    let cluster = Cluster::start();
+    let (mut admin, mut blocker, mut monitor) = (cluster.connect(), cluster.connect(), cluster.connect());
+    // The UPDATE gives a collation a version on a server that has no ICU.
+    admin.run(
+        "CREATE SCHEMA doomed; CREATE COLLATION doomed.words (locale = 'C'); CREATE TABLE doomed.t (a text COLLATE doomed.words);
+         UPDATE pg_collation SET collversion = '1' WHERE collname = 'words'",
+    );
+    // The lock holds the scan between its snapshot and its question about the collation.
+    monitor.run(SCAN);
+    blocker.run("BEGIN; LOCK pg_collation");
+    let pid = monitor.pid.clone();
+    std::thread::scope(|scope| {
+        let scan = scope.spawn(|| monitor.run(SCAN));
+        admin.await_wait(&pid, "Lock");
+        blocker.run("DROP SCHEMA doomed CASCADE; COMMIT");
+        assert!(scan.join().unwrap().is_empty());
+    });
+}
+
+#[test]
 fn it_shows_the_catalog_as_it_is_now_in_any_transaction() {
     let cluster = Cluster::start();
     let (mut admin, mut scanner) = (cluster.connect(), cluster.connect());

@@ -6,6 +6,7 @@ CREATE UNIQUE INDEX ON ONLY @.p (id, lower(tenant)); ALTER TABLE @.p ADD CHECK (
 CREATE TRIGGER guard AFTER INSERT ON @.p FOR EACH ROW EXECUTE FUNCTION app.nothing(); ALTER TABLE @.p1 DISABLE TRIGGER ALL
 ALTER TABLE @.p OWNER TO @, ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON @.p TO @_reader USING (id = 1); CREATE POLICY open ON @.p USING (true)
 CREATE VIEW @.w AS TABLE @.p; CREATE VIEW @.x AS TABLE @.w; ALTER VIEW @.x OWNER TO @; GRANT SELECT (id) ON @.w TO @; GRANT SELECT ON @.p1, @.x TO @_reader
+CREATE COLLATION @.words (locale = 'C'); CREATE DOMAIN @.word AS text COLLATE @.words; UPDATE pg_collation SET collversion = '1' WHERE oid = '@.words'::regcollation
 CREATE INDEX CONCURRENTLY ON @.child (id)
 ALTER TABLE @.p1 RENAME TO p2; ALTER ROLE @_reader RENAME TO @_renamed
 DROP TABLE @.child

@@ -1,7 +1,8 @@
 //! The ways in which a role that row security binds reaches protected rows with no policy applied.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::{HashMap, HashSet};
 use roaring::RoaringBitmap;
 
 use super::roles::{RoleSet, Roles};
@@ -112,7 +113,7 @@ impl Leaks {
 
 /// For each plain view, the tables that `security_invoker` views at or below it read as whoever asks.
 fn read_as_caller(catalog: &Catalog, views: &[View]) -> HashMap<Oid, RoaringBitmap> {
-    let mut found: HashMap<Oid, RoaringBitmap> = HashMap::new();
+    let mut found: HashMap<Oid, RoaringBitmap> = HashMap::default();
     if views.iter().any(View::is_materialized) {
         for view in views.iter().rev().filter(|view| !view.is_materialized()) {
             let own = view.sources.iter().filter(|source| {

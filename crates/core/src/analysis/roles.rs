@@ -4,8 +4,8 @@
 //! a time. This answers with sets, so that nothing has to loop over roles times tables.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
 
+use foldhash::HashMap;
 use roaring::RoaringBitmap;
 
 use crate::catalog::Privilege::{self, Delete, Insert, Maintain, Select, Update, Usage};

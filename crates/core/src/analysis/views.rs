@@ -1,7 +1,9 @@
 //! The views around protected tables: what each reads, and what it lets pass.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use crate::catalog::{Catalog, Privilege, Relation, RelationKind, Rule};
 use crate::graph;

@@ -3,9 +3,10 @@
 //! The sets of roles flow down from each view to its sources, so a view is visited once however many
 //! paths lead through it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use roaring::RoaringBitmap;
 
 use super::roles::{RoleSet, Roles};
@@ -87,8 +88,8 @@ impl<'a> Ways<'a> {
         (views, tables): (&[View], &BTreeSet<Oid>),
         interrupts: Interrupts,
     ) -> Ways<'a> {
-        let mut ways = Ways { catalog, roles, users: HashMap::new() };
-        let mut schema_users: HashMap<Oid, RoleSet> = HashMap::new();
+        let mut ways = Ways { catalog, roles, users: HashMap::default() };
+        let mut schema_users: HashMap<Oid, RoleSet> = HashMap::default();
         for relation in
             views.iter().map(|view| view.relation).chain(tables.iter().map(|oid| catalog.relation(*oid)))
         {

@@ -1,23 +1,25 @@
 //! Rows that can be found by their oid or by their table.
 
-use std::collections::BTreeMap;
+use indexmap::IndexMap;
 
 use crate::server::Oid;
+
+/// It iterates in the order in which rows arrived, on which no finding may depend.
+pub type ByOid<Row> = IndexMap<Oid, Row, foldhash::fast::RandomState>;
 
 pub trait OnTable {
     fn oid(&self) -> Oid;
     fn table(&self) -> Oid;
 }
 
-/// Iterates in the order of oids, so that a scan gives the same answer however the rows arrived.
 pub struct ByTable<Row> {
-    rows: BTreeMap<Oid, Row>,
-    by_table: BTreeMap<Oid, Vec<Oid>>,
+    rows: ByOid<Row>,
+    by_table: ByOid<Vec<Oid>>,
 }
 
 impl<Row> Default for ByTable<Row> {
     fn default() -> Self {
-        ByTable { rows: BTreeMap::new(), by_table: BTreeMap::new() }
+        ByTable { rows: ByOid::default(), by_table: ByOid::default() }
     }
 }
 
@@ -38,6 +40,7 @@ impl<Row: OnTable> ByTable<Row> {
         self.rows.values()
     }
 
+    /// In the order of their oids.
     pub fn on(&self, table: Oid) -> impl Iterator<Item = &Row> + Clone {
         self.by_table.get(&table).into_iter().flatten().map(|oid| &self.rows[oid])
     }
@@ -51,9 +54,8 @@ impl<Row: OnTable> ByTable<Row> {
     }
 
     pub fn retain_tables(&mut self, keep: impl Fn(Oid) -> bool) {
-        for (_, oids) in self.by_table.extract_if(.., |table, _| !keep(*table)) {
-            oids.iter().for_each(|oid| drop(self.rows.remove(oid)));
-        }
+        self.by_table.retain(|table, _| keep(*table));
+        self.rows.retain(|_, row| self.by_table.contains_key(&row.table()));
     }
 }
 

@@ -7,6 +7,10 @@ SELECT oid, quote_ident(conname) AS name, contype AS kind, conrelid AS table, co
 FROM pg_constraint
 WHERE true
   AND oid = ANY ($1) -- if oid
+  AND oid = ANY (ARRAY( -- if with_originals
+      WITH RECURSIVE chain (link) AS ( -- if with_originals
+          SELECT unnest($1) UNION SELECT (SELECT conparentid FROM pg_constraint WHERE oid = link) FROM chain) -- if with_originals
+      TABLE chain)) -- if with_originals
   AND conrelid = ANY ($1) -- if table
   AND contype = 'f' -- if foreign_key
   -- A foreign key depends on the columns of both its tables, and only pg_depend has an index for that.

@@ -1,7 +1,6 @@
 //! Access control lists, of any sort of object.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde::Deserialize;
 
 use crate::object_type::ObjectType;

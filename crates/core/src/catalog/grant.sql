@@ -8,7 +8,7 @@ WITH entry (object, item, attname) AS (
     WHERE oid = ANY ($1)
     UNION ALL -- if table
     SELECT attrelid, unnest(attacl), attname FROM pg_attribute -- if table
-    WHERE attrelid = ANY ($1) AND attacl IS NOT NULL AND NOT attisdropped -- if table
+    WHERE attrelid = ANY ($1) AND attnum > 0::int2 AND attacl IS NOT NULL AND NOT attisdropped -- if table
 )
 SELECT grantee, grantor, privileges, quote_ident(attname) AS column, objects
 FROM (SELECT item, attname, array_agg(object) AS objects FROM entry GROUP BY item, attname) shared,

@@ -1,7 +1,8 @@
 //! `pg_inherits`: partitions and children, of tables and of indexes.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
+use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 
 use crate::server::{Oid, Query};

@@ -1,7 +1,6 @@
 //! What other sessions are doing to indexes. None of this is part of a snapshot.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 
 use crate::server::{Oid, Query};

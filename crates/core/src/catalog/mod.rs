@@ -20,7 +20,7 @@ mod rule;
 mod setting;
 mod trigger;
 
-pub use by_table::{ByTable, OnTable};
+pub use by_table::{ByOid, ByTable, OnTable};
 pub use collation::CollationVersion;
 pub use column::Column;
 pub use constraint::{Constraint, ConstraintKind};
@@ -38,9 +38,9 @@ pub use rule::{Rule, RuleSource};
 pub use setting::{EVENT_TRIGGERS, REPLICATION_ROLE, ServerSetting, StoredSetting};
 pub use trigger::{EventTrigger, Firing, Trigger};
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
-use itertools::Itertools;
+use foldhash::{HashMap, HashSet};
 
 use crate::graph;
 use crate::server::Oid;
@@ -51,7 +51,7 @@ pub struct Catalog {
     pub major: u32,
     pub database: Database,
     pub schemas: HashMap<Oid, Schema>,
-    pub relations: BTreeMap<Oid, Relation>,
+    pub relations: ByOid<Relation>,
     pub inheritance: Inheritance,
     pub partition_keys: HashMap<Oid, Vec<i16>>,
     pub toast_owners: HashMap<Oid, Oid>,
@@ -69,7 +69,7 @@ pub struct Catalog {
     pub triggers: ByTable<Trigger>,
     /// Whether every foreign key is here with all its triggers. Otherwise a checksum has shown that none is missing.
     pub has_foreign_key_triggers: bool,
-    pub event_triggers: BTreeMap<Oid, EventTrigger>,
+    pub event_triggers: ByOid<EventTrigger>,
 
     pub rules: ByTable<Rule>,
     /// What each rule depends on.
@@ -175,7 +175,8 @@ impl Catalog {
     pub fn with_dependents(&self, relations: impl IntoIterator<Item = Oid>) -> BTreeSet<Oid> {
         let pairs =
             self.rules.iter().flat_map(|rule| self.sources(rule).map(|source| (source.relation, rule.table)));
-        let dependents: HashMap<Oid, Vec<Oid>> = pairs.into_group_map();
+        let mut dependents: HashMap<Oid, Vec<Oid>> = HashMap::default();
+        pairs.for_each(|(source, dependent)| dependents.entry(source).or_default().push(dependent));
         graph::closure(relations, |relation| dependents.get(&relation).into_iter().flatten().copied())
     }
 

@@ -3,5 +3,9 @@ SELECT oid, quote_ident(tgname) AS name, tgrelid AS table, tgparentid AS parent,
 FROM pg_trigger
 WHERE true
   AND oid = ANY ($1) -- if oid
+  AND oid = ANY (ARRAY( -- if with_originals
+      WITH RECURSIVE chain (link) AS ( -- if with_originals
+          SELECT unnest($1) UNION SELECT (SELECT tgparentid FROM pg_trigger WHERE oid = link) FROM chain) -- if with_originals
+      TABLE chain)) -- if with_originals
   AND tgrelid = ANY ($1) -- if table
   AND tgconstrrelid <> 0::oid -- if foreign_key

@@ -61,7 +61,8 @@ fn repair(catalog: &Catalog, collation: &CollationVersion) -> Repair {
     };
     let relation = |index: &Index| catalog.relation(index.oid);
     let resting = catalog.indexes.iter().filter(|index| index.is_valid && index.rests_on(collation.oid));
-    let resting = resting.filter(|index| !relation(index).is_temporary()).collect_vec();
+    let resting = resting.filter(|index| !relation(index).is_temporary());
+    let resting = resting.sorted_by_key(|index| index.oid).collect_vec();
 
     // A rebuild gives an index a new file, which is how the fix tells what it has yet to do.
     let newest_file = resting.iter().map(|index| relation(index).file).max().unwrap_or(0);

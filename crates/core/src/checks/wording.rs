@@ -30,8 +30,13 @@ pub fn index_state(index: &Index) -> String {
 /// Adds the evidence and the fix of an invalid index.
 pub fn with_index_repair(catalog: &Catalog, invalid: &InvalidIndex, draft: Draft) -> Draft {
     let (index, name) = (invalid.index, catalog.name(invalid.index.oid));
-    let reindex =
-        || invalid.leaves.iter().map(|leaf| format!("REINDEX INDEX CONCURRENTLY {};", catalog.name(*leaf)));
+    let reindex = || {
+        invalid
+            .leaves
+            .iter()
+            .sorted()
+            .map(|leaf| format!("REINDEX INDEX CONCURRENTLY {};", catalog.name(*leaf)))
+    };
     let can_be_indexed = |table: &Oid| {
         matches!(catalog.relation(*table).kind, RelationKind::Table | RelationKind::MaterializedView)
     };

@@ -93,7 +93,9 @@ fn edges(catalog: &Catalog) -> Wave {
     let changed = catalog.collation_versions.iter().filter(|collation| collation.has_changed());
     wave.indexes(Index::query().by("collation", changed.map(|collation| collation.oid)));
     if row_security::is_in_use(catalog) {
+        wave.roles(&catalog.database);
         wave.rule_sources(catalog);
+        wave.missing_relations(catalog, chain(catalog.rules.tables(), catalog.policies.tables()));
     }
     wave
 }
@@ -116,18 +118,18 @@ fn surroundings(catalog: &Catalog, scope: &Scope, under_row_security: &BTreeSet<
     wave.indexes(Index::query().by("table", chain(with_keys.iter().copied(), with_identity)));
     wave.partition_keys(with_keys.iter().copied().filter(|table| catalog.is_partitioned(*table)));
 
-    // A copy of a trigger or constraint is reported under the original, which is on a table further up.
+    // A partition's copy of a trigger or constraint is reported under the original.
     let (internal, users): (Vec<_>, Vec<_>) = catalog.triggers.iter().partition(|t| t.serves_a_constraint());
-    let copies = users.iter().filter(|trigger| trigger.parent != 0).map(|trigger| trigger.table);
-    wave.triggers(Trigger::query().by("table", ancestors(catalog, copies)));
-    let triggered =
-        internal.iter().flat_map(|trigger| [trigger.table, trigger.other_table]).filter(|oid| *oid != 0);
+    let originals = users.iter().map(|trigger| trigger.parent).filter(|parent| *parent != 0);
+    wave.triggers(Trigger::query().by("with_originals", originals));
+    wave.constraints(
+        Constraint::query().by("with_originals", internal.iter().map(|trigger| trigger.constraint)),
+    );
+
     let unvalidated = || catalog.constraints.iter().filter(|constraint| !constraint.is_validated);
     let parents = |constraint: &Constraint| catalog.inheritance.parents(constraint.table).iter().copied();
     let not_enforced = unvalidated().filter(|constraint| !constraint.is_enforced).map(|k| k.table);
     let with_constraints = chain!(
-        triggered.clone(),
-        ancestors(catalog, triggered),
         unvalidated().flat_map(parents),
         catalog.inheritance.with_descendants(not_enforced),
         with_keys.iter().copied(),
@@ -145,20 +147,14 @@ fn surroundings(catalog: &Catalog, scope: &Scope, under_row_security: &BTreeSet<
         wave.triggers(scope.narrow(Trigger::query().filter("foreign_key"), "table"));
     }
 
+    // Only now is it known whether a stored setting makes it matter who logs in.
     let silences = catalog.stored_settings.iter().any(|setting| setting.value_of("role").is_none());
-    if row_security::is_in_use(catalog) || silences || catalog.database.is_silenced {
+    if catalog.roles.roles.is_empty() && (silences || catalog.database.is_silenced) {
         wave.roles(&catalog.database);
     }
     wave.missing_relations(catalog, under_row_security.iter().copied());
     wave.relation_grants(under_row_security.iter().copied());
     wave
-}
-
-/// Through a partition that is being detached too, since it keeps its copies until the end.
-fn ancestors(catalog: &Catalog, tables: impl Iterator<Item = Oid>) -> BTreeSet<Oid> {
-    let family = &catalog.inheritance;
-    let parents = tables.flat_map(|table| family.parents(table).iter().copied());
-    family.with_ancestors(chain(parents, family.detaching().map(|link| link.parent)))
 }
 
 /// The tables on which some other index may have to stand in for a key.
