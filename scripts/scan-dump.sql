@@ -26,7 +26,7 @@ SELECT concat_ws(' and ', CASE WHEN NOT :has_owners THEN 'no owners' END, CASE W
        :'has_row_security' AND NOT (:has_owners AND :has_grants) AS is_unjudgeable \gset
 \if :is_unjudgeable
     \echo Row security cannot be judged in full, because the dump has :lacks.
-    \echo Dump without --no-owner and --no-privileges, or run the standalone script on the live database.
+    \echo Dump without --no-owner and --no-privileges, or run promise-guard scan on the live database.
 \endif
 SELECT count(*) FILTER (WHERE severity = 'breach') AS breaches, count(*) FILTER (WHERE severity = 'gap') AS gaps FROM finding \gset
 \echo Tables: :tables. Breaches: :breaches. Gaps: :gaps.

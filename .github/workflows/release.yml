@@ -21,6 +21,8 @@ jobs:
           apt-get install -y bison build-essential ca-certificates curl flex git libclang-dev libicu-dev libreadline-dev libssl-dev pkg-config zlib1g-dev
       - uses: actions/checkout@v4
       - run: make package PG=${{ matrix.pg }}
+      - if: matrix.pg == 18
+        run: make cli
       - uses: actions/upload-artifact@v4
         with:
           name: pg${{ matrix.pg }}
@@ -37,7 +39,7 @@ jobs:
         with:
           path: dist
           merge-multiple: true
-      - run: make standalone dist
+      - run: make dist
       - name: Check the tag against the version
         run: test -e "dist/pg_promise_guard-${GITHUB_REF_NAME#v}.zip"
       - run: gh release create "$GITHUB_REF_NAME" --notes-file CHANGELOG.md dist/*

@@ -29,10 +29,11 @@ ALTER TABLE app.t DISABLE TRIGGER guard;
 CREATE EXTENSION pg_promise_guard VERSION '0.1.0';
 CREATE VIEW lab.mine AS SELECT kind, object FROM promise_breaks;
 SELECT *, promises_kept(), to_regproc('promise_guard.watch') FROM lab.mine;
-ALTER EXTENSION pg_promise_guard UPDATE;
+ALTER EXTENSION pg_promise_guard UPDATE TO '0.2.0';
 TABLE lab.mine;
-(TABLE lab.fresh EXCEPT TABLE lab.members) UNION ALL (TABLE lab.members EXCEPT TABLE lab.fresh);
 SELECT promise_guard.waive('disabled_trigger', 'app.guard', 'off for good');
+ALTER EXTENSION pg_promise_guard UPDATE;
+(TABLE lab.fresh EXCEPT TABLE lab.members) UNION ALL (TABLE lab.members EXCEPT TABLE lab.fresh);
 TABLE lab.mine;
 
 -- From 0.2.0 on, a missing table is an error and not a scan without waivers.
