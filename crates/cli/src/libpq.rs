@@ -133,8 +133,8 @@ impl Answer {
     }
 
     fn failure(&self) -> Option<Failure> {
-        // SAFETY: the result is alive, and the field is copied at once.
         let field = |code: u8| {
+            // SAFETY: the result is alive, and the field is copied at once.
             unsafe { bytes(pq_sys::PQresultErrorField(self.raw(), code.into())) }.map(<[u8]>::to_vec)
         };
         Some(Failure { sqlstate: field(b'C'), message: field(b'M')? })
