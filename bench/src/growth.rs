@@ -10,8 +10,10 @@ use crate::{SCAN, client, interleaved, load, milliseconds};
 const SHAPES: &[(&str, u32)] = &[
     ("broken_rule", 300),
     ("invoker_diamonds", 3),
+    ("large_group", 1_000),
     ("layered_views", 2),
     ("protected_partitions", 400),
+    ("rule_per_tenant", 100),
     ("teams", 500),
     ("tenants", 300),
 ];

@@ -511,3 +511,46 @@ CREATE VIEW api.v AS TABLE staging.v; CREATE VIEW unrelated.v AS TABLE staging.v
 -- gets through as app: SELECT FROM api.v
 -- holds: SELECT array_agg(promises_kept(name)) = '{f,f,f,t}' FROM unnest('{app,staging,api,unrelated}'::text[]) name
 -- expect: breach rls_bypassed_by_view staging.v
+
+-- case: rule_that_writes_to_a_bypassing_view
+CREATE TABLE t (tenant text); INSERT INTO t VALUES ('other'); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+CREATE POLICY own ON t USING (tenant = current_user); CREATE VIEW inner_v AS TABLE t; CREATE VIEW v AS SELECT ''::text AS tenant;
+CREATE RULE put AS ON INSERT TO v DO INSTEAD INSERT INTO inner_v VALUES (NEW.tenant); GRANT INSERT ON v TO app;
+-- gets through as app: INSERT INTO v VALUES ('forged')
+-- expect: breach rls_bypassed_by_view app.inner_v
+
+-- case: rule_that_writes_to_an_open_child
+CREATE TABLE t (tenant text); INSERT INTO t VALUES ('other'); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+CREATE POLICY own ON t USING (tenant = current_user); CREATE TABLE t1 () INHERITS (t); CREATE VIEW v AS SELECT ''::text AS tenant;
+CREATE RULE put AS ON INSERT TO v DO INSTEAD INSERT INTO t1 VALUES (NEW.tenant); GRANT INSERT ON v TO app;
+-- gets through as app: INSERT INTO v VALUES ('forged')
+-- expect: breach rls_bypassed_by_partition app.t
+
+-- case: rule_that_turns_one_command_into_another
+CREATE TABLE t (tenant text); INSERT INTO t VALUES ('other'); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+CREATE POLICY own ON t USING (tenant = current_user); CREATE ROLE maker; CREATE VIEW inner_v AS TABLE t;
+CREATE VIEW v AS SELECT ''::text AS tenant; ALTER VIEW v OWNER TO maker; GRANT INSERT ON v TO app; GRANT INSERT ON inner_v TO maker;
+CREATE RULE wipe AS ON INSERT TO v DO INSTEAD DELETE FROM inner_v;
+-- stopped as app: INSERT INTO v VALUES ('x')
+-- holds: SELECT promises_kept()
+GRANT DELETE ON inner_v TO maker;
+INSERT INTO t VALUES ('another'); SET ROLE app; INSERT INTO v VALUES ('x');
+-- holds: SELECT count(*) = 0 FROM t
+-- expect: breach rls_bypassed_by_view app.inner_v
+
+-- case: rule_below_a_check_option
+CREATE TABLE t (tenant text); INSERT INTO t VALUES ('other'); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+CREATE POLICY own ON t USING (tenant = current_user); CREATE VIEW inner_v AS TABLE t; CREATE VIEW routed AS TABLE inner_v;
+CREATE VIEW v WITH (security_barrier) AS SELECT * FROM routed WHERE tenant = current_user WITH CHECK OPTION; GRANT INSERT ON v TO app;
+-- fails 44000: SET ROLE app; INSERT INTO v VALUES ('forged')
+-- holds: SELECT promises_kept()
+CREATE RULE put AS ON INSERT TO routed DO INSTEAD INSERT INTO inner_v VALUES (NEW.tenant);
+-- gets through as app: INSERT INTO v VALUES ('forged')
+-- expect: breach rls_bypassed_by_view app.inner_v
+
+-- case: rule_that_does_nothing_instead
+CREATE TABLE t (tenant text); INSERT INTO t VALUES ('other'); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+CREATE POLICY own ON t USING (tenant = current_user); CREATE VIEW v AS TABLE t; GRANT DELETE ON v TO app;
+CREATE RULE keep AS ON DELETE TO v WHERE OLD.tenant = '' DO INSTEAD NOTHING;
+CREATE RULE never AS ON DELETE TO v DO INSTEAD NOTHING;
+-- stopped as app: DELETE FROM v

@@ -69,7 +69,7 @@ impl Connection {
     fn encode(&self, text: &str) -> Result<CString> {
         let (bytes, _, has_foreign_characters) = self.encoding.encode(text);
         let encoded = CString::new(bytes).ok().filter(|_| !has_foreign_characters);
-        encoded.ok_or_else(|| Error::BadArgument(format!("the database's encoding cannot hold {text:?}")))
+        encoded.ok_or_else(|| Error::BadArgument(format!("cannot write {text:?} in the database's encoding")))
     }
 
     fn error(&self, Failure { sqlstate, message }: Failure) -> Error {
@@ -113,10 +113,14 @@ impl Server for Connection {
     }
 
     fn fetch(&mut self, statements: &[Statement]) -> Result<Vec<Rows>> {
-        let ahead = self.pending.drain(..).map(|sql| Statement { sql, arguments: Vec::new() }).collect_vec();
         let commands: Vec<Command> =
-            ahead.iter().chain(statements).map(|statement| self.command(statement)).try_collect()?;
+            statements.iter().map(|statement| self.command(statement)).try_collect()?;
+        let ahead =
+            std::mem::take(&mut self.pending).into_iter().map(|sql| Statement { sql, arguments: Vec::new() });
+        let ahead: Vec<Command> = ahead.map(|statement| self.command(&statement)).try_collect()?;
+        let skipped = ahead.len();
+        let commands = ahead.into_iter().chain(commands).collect_vec();
         let answers = self.raw.pipeline(&commands).map_err(|failure| self.error(failure))?;
-        Ok(answers.into_iter().skip(ahead.len()).map(|answer| self.rows(answer)).collect())
+        Ok(answers.into_iter().skip(skipped).map(|answer| self.rows(answer)).collect())
     }
 }

@@ -20,7 +20,8 @@ pub fn text(out: &mut impl Write, databases: &[Database]) -> Result<()> {
     for database in databases {
         let name = inline(&database.name);
         if let Some(error) = &database.error {
-            writeln!(out, "Database {name} could not be judged:\n{}\n", indented(error, 2))?;
+            let subject = if name.is_empty() { "A database".into() } else { format!("Database {name}") };
+            writeln!(out, "{subject} could not be judged:\n{}\n", indented(error, 2))?;
         } else if databases.len() > 1 && !database.findings.is_empty() {
             writeln!(out, "Database {name}:\n")?;
         }

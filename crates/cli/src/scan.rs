@@ -59,7 +59,10 @@ fn siblings(address: &Address) -> std::result::Result<Vec<Address>, Database> {
         may_connect: bool,
     }
 
-    let (name, connection) = Connection::open(address);
+    // As for vacuumdb --all, the list comes from database postgres, and not from one named after the role.
+    let names_one = ["PGDATABASE", "PGSERVICE"].iter().any(|variable| std::env::var_os(variable).is_some());
+    let database = address.database.clone().or((!names_one).then(|| "postgres".into()));
+    let (name, connection) = Connection::open(&Address { database, ..address.clone() });
     let query = Query::new(include_str!("databases.sql"));
     let rows = connection.and_then(|mut server| on_snapshot(&mut server, |server| select(server, query)));
     let rows: Vec<Row> = rows.map_err(|error| Database::new(name, Err(error)))?;

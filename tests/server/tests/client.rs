@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use server_tests::Cluster;
+use server_tests::{Cluster, client_program};
 
 const GAP: &str = "CREATE TABLE t (a int PRIMARY KEY DEFERRABLE); ALTER TABLE t ADD CHECK (a > 0) NOT VALID";
 const BREACH: &str = "ALTER TABLE t DISABLE TRIGGER ALL";
@@ -104,6 +104,9 @@ fn one_command_scans_every_database() {
         assert_eq!((outcome.code, counts), (1, vec![(name, 2), ("postgres", 0)]));
         assert!(outcome.stderr.contains("passed over database \"closed\""));
     }
+    let mut unnamed = cluster.client(client_program());
+    unnamed.env_remove("PGDATABASE").args(["scan", "--all-databases", "-U", "monitor"]);
+    assert_eq!(unnamed.output().unwrap().status.code(), Some(1));
 }
 
 #[test]

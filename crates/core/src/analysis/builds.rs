@@ -134,6 +134,8 @@ impl Builds {
             let on_table =
                 workers.values().filter(|worker| worker.holds(index.table, LockMode::ShareUpdateExclusive));
             let is_confirmed = match on_table.filter_map(|worker| worker.observe(catalog, index)).next() {
+                // With no evidence, a worker counts only for an index that is known not to be an old one.
+                Some(Observation { witness: None, .. }) if first.contains(&index.oid) => false,
                 Some(Observation { activity, witness }) => {
                     activities.insert(index.oid, activity);
                     witness.is_some_and(|witness| !self.witnesses.insert((index.oid, witness)))

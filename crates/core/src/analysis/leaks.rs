@@ -1,13 +1,14 @@
 //! The ways in which a role that row security binds reaches protected rows with no policy applied.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
-use roaring::RoaringBitmap;
+use roaring::{MultiOps, RoaringBitmap};
 
 use super::roles::{RoleSet, Roles};
-use super::views::{self, View};
-use super::ways::{Use, Users, Ways};
+use super::views::{self, Step, Use, View};
+use super::ways::{Users, Ways};
 use crate::catalog::{Catalog, Relation, RelationKind, class};
 use crate::server::{Interrupts, Oid};
 
@@ -19,12 +20,24 @@ pub struct Leaks {
     pub exposed: HashSet<Oid>,
 }
 
+/// Who gets through a leak.
+pub struct LeakUsers {
+    pub roles: Rc<RoleSet>,
+    /// Whether some name the leaking relation itself, and whether some come through a view over it.
+    pub are_direct: bool,
+    pub are_indirect: bool,
+    /// Whether each has only a path on which some view screens the rows.
+    pub are_screened: bool,
+    pub outer_view: Option<Rc<str>>,
+    pub outer_schemas: Rc<RoaringBitmap>,
+}
+
 /// A view that reads protected tables as an owner who bypasses their policies.
 pub struct ViewLeak {
     pub view: Oid,
     pub tables: BTreeSet<Oid>,
-    pub users: Users,
-    /// Whether a materialized view further up holds a copy of the rows.
+    pub users: LeakUsers,
+    /// Whether a materialized view, this one or one further up, holds a copy of the rows.
     pub is_copied: bool,
 }
 
@@ -32,7 +45,7 @@ pub struct ViewLeak {
 pub struct RelativeLeak {
     pub relative: Relative,
     pub tables: Vec<Oid>,
-    pub users: Users,
+    pub users: LeakUsers,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,7 +101,7 @@ impl Leaks {
         let protected = catalog.protected_tables().map(|table| table.oid);
         let views = views::over(catalog, open.iter().copied().chain(protected).collect());
         let ways = Ways::new(catalog, roles, bound, (&views, &open), interrupts);
-        let finder = Finder { catalog, roles, ways };
+        let finder = Finder { catalog, ways };
 
         let is_exposed = |table: &Oid| {
             let entries = catalog.inheritance.with_ancestors([*table]).into_iter();
@@ -128,12 +141,11 @@ fn read_as_caller(catalog: &Catalog, views: &[View]) -> HashMap<Oid, RoaringBitm
 
 struct Finder<'a> {
     catalog: &'a Catalog,
-    roles: &'a Roles,
     ways: Ways<'a>,
 }
 
 impl Finder<'_> {
-    fn uses(&self, table: Oid, is_ancestor: bool) -> impl Iterator<Item = &Users> {
+    fn uses(&self, table: Oid, is_ancestor: bool) -> impl Iterator<Item = Users> {
         // Unlike a partitioned table, an inheritance parent routes no insert to its children.
         let inserts = !is_ancestor || self.catalog.relation(table).kind == RelationKind::PartitionedTable;
         let uses = Use::ALL.into_iter().filter(move |usage| inserts || *usage != Use::Insert);
@@ -141,63 +153,73 @@ impl Finder<'_> {
     }
 
     fn without(&self, users: Users, exempt_owner: Option<Oid>) -> Users {
-        match exempt_owner {
-            Some(owner) => users.change(|roles| *roles -= self.roles.with_rights_of(owner)),
-            None => users,
-        }
+        let sets = &self.ways.sets;
+        let exempt = exempt_owner.map(|owner| sets.with_rights_of(owner)).unwrap_or_default();
+        users.map(|roles| sets.difference(roles, exempt))
+    }
+
+    fn summary(&self, users: Users) -> Option<LeakUsers> {
+        let sets = &self.ways.sets;
+        (!users.is_empty()).then(|| LeakUsers {
+            roles: sets.get(sets.union([users.direct, users.through_views])),
+            are_direct: !users.direct.is_empty(),
+            are_indirect: !users.through_views.is_empty(),
+            are_screened: users.unscreened.is_empty(),
+            outer_view: users.outer_view,
+            outer_schemas: users.outer_schemas,
+        })
     }
 
     fn relative(&self, relative: Relative, tables: Vec<Oid>) -> Option<RelativeLeak> {
-        let mut users = Users::default();
-        self.uses(relative.oid, relative.is_ancestor).for_each(|more| users.add(more));
+        let sets = &self.ways.sets;
+        let mut users =
+            self.ways.together(Vec::from_iter(self.uses(relative.oid, relative.is_ancestor)).iter());
         if let Some(owner) = self.catalog.relation(relative.oid).exempt_owner() {
-            users = users.change(|roles| *roles &= self.roles.with_rights_of(owner));
+            users = users.map(|roles| sets.intersection(roles, sets.with_rights_of(owner)));
         }
-        let users = self.without(users, relative.exempt_owner);
-        (!users.is_empty()).then_some(RelativeLeak { relative, tables, users })
+        Some(RelativeLeak {
+            relative,
+            tables,
+            users: self.summary(self.without(users, relative.exempt_owner))?,
+        })
     }
 
     /// A plain view reads as its owner only what it names itself. A materialized one also reads as its
-    /// owner what `security_invoker` views below it name. A rule runs as the owner even under that option.
+    /// owner what `security_invoker` views below it name.
     fn view(&self, view: &View, as_caller: &HashMap<Oid, RoaringBitmap>) -> Option<ViewLeak> {
-        let (catalog, oid, owner) = (self.catalog, view.relation.oid, view.relation.owner);
-        let bypassed = |table: Oid| {
-            let table = catalog.relations.get(&table).filter(|table| table.has_row_security)?;
-            (self.ways.bypasses(owner, table) && !catalog.is_extension_member(class::RELATION, table.oid))
-                .then_some(table)
-        };
-        let mut leak =
-            ViewLeak { view: oid, tables: BTreeSet::new(), users: Users::default(), is_copied: false };
-        let mut add = |table: &Relation, usage: Use, users: Users| {
-            let users = self.without(users, table.exempt_owner());
-            if !users.is_empty() {
-                leak.tables.insert(table.oid);
-                leak.users.add(&users);
-                leak.is_copied |= usage == Use::Stored;
-            }
-        };
-
+        let (catalog, oid) = (self.catalog, view.relation.oid);
+        let is_users = |relation: Oid| !catalog.is_extension_member(class::RELATION, relation);
+        let is_protected =
+            |table: Oid| catalog.relations.get(&table).is_some_and(|table| table.has_row_security);
         let below =
             view.sources.iter().filter(|_| view.is_materialized()).filter_map(|source| as_caller.get(source));
-        let read = view.sources.iter().copied().chain(below.flatten());
-        for table in read.filter(|_| !view.relation.is_security_invoker()).filter_map(bypassed) {
-            for usage in Use::ALL {
-                match self.ways.passing(view, usage, table.oid) {
-                    Some(users) if view.is_materialized() || self.ways.may(owner, table, usage) => {
-                        add(table, usage, users)
-                    }
-                    _ => {}
+        let below = below.union();
+        let mut named = catalog.rules.on(oid).flat_map(|rule| catalog.sources(rule));
+        if !is_users(oid) || below.is_empty() && !named.any(|source| is_protected(source.relation)) {
+            return None;
+        }
+
+        let mut steps = self.ways.steps(view);
+        for usage in [Use::Select, Use::Stored].into_iter().filter(|_| !below.is_empty()) {
+            let users = self.ways.users(oid, usage);
+            let step = |step: Step| (self.ways.screened(users.clone(), step), step);
+            steps.extend(below.iter().map(|table| step(view.step(table, Use::Stored))));
+        }
+        let (mut tables, mut all, mut is_copied) = (BTreeSet::new(), Vec::new(), false);
+        for (users, step) in steps {
+            if step.is_as_owner
+                && is_protected(step.source)
+                && is_users(step.source)
+                && self.ways.owner_gets_past(view, step)
+            {
+                let users = self.without(users, catalog.relation(step.source).exempt_owner());
+                if !users.is_empty() {
+                    tables.insert(step.source);
+                    all.push(users);
+                    is_copied |= step.becomes == Use::Stored;
                 }
             }
         }
-        for usage in [Use::Insert, Use::Update, Use::Delete] {
-            let sources = view.rules_for(usage.command()).flat_map(|rule| catalog.sources(rule));
-            for table in sources.filter_map(|source| bypassed(source.relation)) {
-                // No CHECK OPTION further up holds for what a rule writes.
-                let users = self.ways.users(oid, usage);
-                add(table, usage, Users { unscreened: users.roles(), ..users.clone() });
-            }
-        }
-        (!leak.tables.is_empty() && !catalog.is_extension_member(class::RELATION, oid)).then_some(leak)
+        Some(ViewLeak { view: oid, tables, users: self.summary(self.ways.together(all.iter()))?, is_copied })
     }
 }

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
+use roaring::MultiOps;
 
 use super::roles::{RoleSet, Roles, Via};
 use crate::catalog::{Catalog, EVENT_TRIGGERS, Privilege, StoredSetting};
@@ -15,7 +16,10 @@ pub struct Logins {
     all: RoleSet,
     /// The roles that row security binds, and that some login other than a superuser is or can become.
     pub bound: RoleSet,
-    /// For each role that a `role` setting makes some logins start as, those logins.
+    bound_logins: RoleSet,
+    /// The bound roles that a `role` setting makes some logins start as.
+    started_as: RoleSet,
+    /// Those logins, by that role.
     starting_as: HashMap<Oid, RoleSet>,
 }
 
@@ -41,14 +45,13 @@ fn for_login<Value>(stored: &HashMap<Oid, Vec<Value>>, login: Oid) -> impl Itera
 
 impl Logins {
     pub fn new(catalog: &Catalog, roles: &Roles) -> Logins {
-        let superusers = roles.matching(|role| role.is_superuser);
+        let (superusers, can_login) = (&roles.superusers, &roles.logins);
         let acl = catalog.database_grants.on(catalog.database.oid);
-        let can_login = roles.matching(|role| role.can_login);
         let connect = roles.grants(ObjectType::Database, acl, Privilege::Connect);
-        let all = roles.holders(&can_login, connect) | (&can_login & &superusers);
+        let all = roles.holders(can_login, connect) | (can_login & superusers);
 
         let reachable = roles.with_groups(&all - superusers, Via::SetRole);
-        let bound = reachable & roles.matching(|role| !role.ignores_policies() && !role.is_predefined());
+        let ordinary = roles.matching(|role| !role.ignores_policies() && !role.is_predefined());
 
         let (settings, mut starting_as) = (stored(catalog, "role"), HashMap::<Oid, RoleSet>::new());
         for login in roles.list(&all) {
@@ -62,18 +65,16 @@ impl Logins {
                 }
             }
         }
-        Logins { all, bound, starting_as }
+        let started_as = roles.set_of(starting_as.keys().copied()) & &ordinary;
+        Logins { bound: reachable & &ordinary, bound_logins: &all & ordinary, all, started_as, starting_as }
     }
 
     /// The logins whose sessions are bound by row security and start with a role's rights.
     pub fn starting_with_rights_of(&self, roles: &Roles, role: Oid) -> RoleSet {
-        let mut logins = RoleSet::new();
-        let holders = roles.list(roles.with_rights_of(role));
-        for holder in holders.filter(|holder| !holder.ignores_policies() && !holder.is_predefined()) {
-            logins |= roles.set_of([holder.oid]) & &self.all;
-            logins.extend(self.starting_as.get(&holder.oid).into_iter().flatten());
-        }
-        logins
+        let holders = roles.with_rights_of(role);
+        let started_as = holders & &self.started_as;
+        let switching = roles.list(&started_as).map(|holder| &self.starting_as[&holder.oid]).union();
+        (holders & &self.bound_logins) | switching
     }
 
     /// Where this setting silences triggers for at least one login, since nothing harmless overrides it.

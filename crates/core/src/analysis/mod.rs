@@ -9,9 +9,10 @@ pub mod keys;
 pub mod leaks;
 pub mod logins;
 pub mod roles;
+mod shared_sets;
 pub mod triggers;
 mod views;
-pub mod ways;
+mod ways;
 
 use std::cell::OnceCell;
 

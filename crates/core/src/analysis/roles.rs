@@ -30,7 +30,6 @@ const PREDEFINED: &[(&str, ObjectType, &[Privilege])] = &[
 /// Which memberships a chain may pass through.
 #[derive(Clone, Copy)]
 pub enum Via {
-    Inherit,
     SetRole,
     Any,
 }
@@ -47,7 +46,10 @@ pub struct Roles {
     places: HashMap<Oid, u32>,
     members: Vec<Vec<Edge>>,
     groups: Vec<Vec<Edge>>,
-    everyone: RoleSet,
+    pub everyone: RoleSet,
+    pub superusers: RoleSet,
+    pub logins: RoleSet,
+    pub system_roles: RoleSet,
     nobody: RoleSet,
     inheritors: Vec<OnceCell<RoleSet>>,
     predefined: Vec<(ObjectType, Grant)>,
@@ -68,6 +70,9 @@ impl Roles {
         }
         let mut graph = Roles {
             everyone: places.values().copied().collect(),
+            superusers: matching(&roles, |role| role.is_superuser),
+            logins: matching(&roles, |role| role.can_login),
+            system_roles: matching(&roles, Role::is_predefined),
             nobody: RoleSet::new(),
             inheritors: vec![OnceCell::new(); roles.len()],
             predefined: Vec::new(),
@@ -107,7 +112,7 @@ impl Roles {
     }
 
     pub fn matching(&self, test: impl Fn(&Role) -> bool) -> RoleSet {
-        self.roles.iter().zip(0..).filter(|(role, _)| test(role)).map(|(_, place)| place).collect()
+        matching(&self.roles, test)
     }
 
     pub fn contains(&self, set: &RoleSet, oid: Oid) -> bool {
@@ -127,11 +132,33 @@ impl Roles {
     /// Those that have a role's rights with no SET ROLE, itself included. Being a superuser does not count.
     pub fn with_rights_of(&self, role: Oid) -> &RoleSet {
         match self.places.get(&role) {
-            Some(&place) => self.inheritors[place as usize]
-                .get_or_init(|| self.with_members([place].into(), Via::Inherit)),
+            Some(&place) => self.inheritors(place),
             None if role == PUBLIC => &self.everyone,
             None => &self.nobody,
         }
+    }
+
+    fn inheritors(&self, role: u32) -> &RoleSet {
+        // A group this large is worked out once, however many roles it is a member of.
+        const LARGE: usize = 32;
+        self.inheritors[role as usize].get_or_init(|| {
+            let (mut found, mut pending) = (RoleSet::from([role]), vec![role]);
+            while let Some(group) = pending.pop() {
+                for Edge { to: member, .. } in
+                    self.members[group as usize].iter().filter(|edge| edge.inherits)
+                {
+                    if !found.insert(*member) {
+                        continue;
+                    }
+                    match self.members[*member as usize].len() {
+                        LARGE.. => found |= self.inheritors(*member),
+                        _ => pending.push(*member),
+                    }
+                }
+            }
+            found.optimize();
+            found
+        })
     }
 
     /// As `pg_has_role` with USAGE.
@@ -157,9 +184,12 @@ impl Roles {
     }
 }
 
+fn matching(roles: &[Role], test: impl Fn(&Role) -> bool) -> RoleSet {
+    roles.iter().zip(0..).filter(|(role, _)| test(role)).map(|(_, place)| place).collect()
+}
+
 fn closure(edges: &[Vec<Edge>], mut found: RoleSet, via: Via) -> RoleSet {
     let passes = |edge: &&Edge| match via {
-        Via::Inherit => edge.inherits,
         Via::SetRole => edge.can_set,
         Via::Any => true,
     };

@@ -10,7 +10,7 @@ use crate::sql::Ident;
 /// As a grantee, and among a policy's roles.
 pub const PUBLIC: Oid = 0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Privilege {
     Select,

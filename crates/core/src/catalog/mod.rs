@@ -74,8 +74,8 @@ pub struct Catalog {
     pub rules: ByTable<Rule>,
     /// What each rule depends on.
     pub rule_sources: HashMap<Oid, Vec<RuleSource>>,
-    /// The stored query of each view.
-    pub view_trees: HashMap<Oid, String>,
+    /// The stored actions of each rule. That of a view's own rule is its query.
+    pub rule_trees: HashMap<Oid, String>,
     pub policies: ByTable<Policy>,
 
     pub roles: RoleRows,

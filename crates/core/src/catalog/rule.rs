@@ -14,6 +14,8 @@ pub struct Rule {
     pub table: Oid,
     event: Event,
     pub firing: Firing,
+    /// Whether it is INSTEAD, with no condition.
+    pub replaces_the_command: bool,
 }
 
 on_table!(Rule);

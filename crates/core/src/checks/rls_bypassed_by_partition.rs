@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::wording::{schemas_of, some_roles};
+use super::wording::{MOST_ROLES, schemas_of, some_roles};
 use super::{Documentation, Draft, Fix, Report, Subject};
 use crate::analysis::Context;
 use crate::analysis::leaks::RelativeLeak;
@@ -34,7 +34,7 @@ pub fn check(cx: &Context, report: &mut Report) {
     for (root, pairs) in by_root {
         let leaks = || pairs.iter().map(|(leak, _)| *leak).dedup_by(|a, b| a.relative == b.relative);
         let open = || leaks().map(|leak| leak.relative.oid);
-        let roles = leaks().fold(RoleSet::new(), |roles, leak| roles | leak.users.roles());
+        let roles = RoleSet::from_iter(leaks().flat_map(|leak| leak.users.roles.iter().take(MOST_ROLES)));
         let state = |oid: Oid| {
             let table = catalog.relation(oid);
             let (enabled, forced) = (table.has_row_security, table.forces_row_security);
@@ -44,7 +44,7 @@ pub fn check(cx: &Context, report: &mut Report) {
             )
         };
         let can_close = |leak: &RelativeLeak| {
-            leak.users.through_views.is_empty()
+            !leak.users.are_indirect
                 && !leak.relative.is_ancestor
                 && catalog.relation(leak.relative.oid).kind != RelationKind::ForeignTable
         };

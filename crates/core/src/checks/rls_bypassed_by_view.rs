@@ -21,10 +21,10 @@ pub fn check(cx: &Context, report: &mut Report) {
     let catalog = cx.catalog;
     for ViewLeak { view, tables, users, is_copied } in &cx.leaks().by_view {
         let (view, Some(&oldest)) = (catalog.relation(*view), tables.first()) else { continue };
-        let (roles, owner) = (some_roles(cx, &users.roles()), cx.roles.name(view.owner));
-        let outer_view = users.outer_view.as_ref().filter(|_| users.direct.is_empty());
+        let (roles, owner) = (some_roles(cx, &users.roles), cx.roles.name(view.owner));
+        let outer_view = users.outer_view.as_ref().filter(|_| !users.are_direct);
         let way = outer_view.map(|name| format!(", by way of {name},")).unwrap_or_default();
-        let mut draft = if users.unscreened.is_empty() {
+        let mut draft = if users.are_screened {
             Draft::gap(format!(
                 "Only a view's own filter or emptiness, and no policy, keeps roles that row security binds \
                  (such as {roles}) from what this view{way} reads as its owner {owner} in"
@@ -38,7 +38,7 @@ pub fn check(cx: &Context, report: &mut Report) {
 
         let has_rules = catalog.rules.on(view.oid).any(|rule| rule.command() != Privilege::Select);
         let is_plain = view.kind == RelationKind::View && !has_rules && !is_copied;
-        if catalog.major >= 15 && is_plain && !users.unscreened.is_empty() {
+        if catalog.major >= 15 && is_plain && !users.are_screened {
             draft =
                 draft.fix(format!("ALTER VIEW {} SET (security_invoker = true);", catalog.name(view.oid)));
         }
@@ -52,7 +52,7 @@ pub fn check(cx: &Context, report: &mut Report) {
             .evidence(format!("pg_class.relowner = {owner}, who {why}"))
             .table(oldest)
             .also_in(
-                schemas_of(catalog, tables.iter().copied()).chain(&users.outer_schemas).chain([view.schema]),
+                schemas_of(catalog, tables.iter().copied()).chain(&*users.outer_schemas).chain([view.schema]),
             );
         report.add(Subject::Relation(view.oid), draft);
     }

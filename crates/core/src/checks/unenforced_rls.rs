@@ -1,15 +1,12 @@
-use std::collections::HashMap;
-
 use itertools::Itertools;
 
-use super::wording::{schemas_of, some_roles};
+use super::wording::{MOST_ROLES, schemas_of, some_roles};
 use super::{Documentation, Draft, Fix, Report, Subject};
 use crate::analysis::families::{self, Family};
 use crate::analysis::roles::RoleSet;
 use crate::analysis::{Context, leaks};
 use crate::catalog::{Grant, Privilege, Relation};
 use crate::object_type::ObjectType;
-use crate::server::Oid;
 
 pub const DOCUMENTATION: Documentation = Documentation {
     summary: "Row security is enabled but not forced, so the table's owner bypasses it.",
@@ -26,20 +23,17 @@ pub const DOCUMENTATION: Documentation = Documentation {
 pub fn check(cx: &Context, report: &mut Report) {
     let catalog = cx.catalog;
     let has_policy = |table: &Relation| catalog.policies.has_table(table.oid);
-    let mut logins_by_owner: HashMap<Oid, RoleSet> = HashMap::new();
     let unforced = catalog.protected_tables().filter(|table| !table.forces_row_security);
     for family in families::of(catalog, unforced) {
         let mut logins = RoleSet::new();
         for owner in family.tables().filter(|table| has_policy(table)).map(|table| table.owner).dedup() {
-            logins |= &*logins_by_owner
-                .entry(owner)
-                .or_insert_with(|| cx.logins.starting_with_rights_of(&cx.roles, owner));
+            logins |= cx.logins.starting_with_rights_of(&cx.roles, owner);
         }
         let with_policy = || family.tables().filter(|table| has_policy(table));
         let owner = cx.roles.name(family.root.owner);
         let also = if family.partitions.is_empty() { "" } else { "; it is not forced either on" };
         let draft = if !logins.is_empty() {
-            let others = if logins.len() > 5 { " and others" } else { "" };
+            let others = if logins.len() > MOST_ROLES as u64 { " and others" } else { "" };
             let logins = some_roles(cx, &logins);
             Draft::breach(format!(
                 "Row security is not forced, so logins with the owner's rights ({logins}{others}) \

@@ -14,9 +14,12 @@ pub fn schemas_of(catalog: &Catalog, relations: impl IntoIterator<Item = Oid>) -
     relations.into_iter().map(|oid| catalog.relation(oid).schema)
 }
 
+/// How many roles a finding names.
+pub const MOST_ROLES: usize = 5;
+
 /// The first few by name.
 pub fn some_roles(cx: &Context, roles: &RoleSet) -> String {
-    cx.roles.list(roles).take(5).map(|role| &role.name).join(", ")
+    cx.roles.list(roles).take(MOST_ROLES).map(|role| &role.name).join(", ")
 }
 
 pub fn validate(catalog: &Catalog, table: Oid, constraint: &Constraint) -> String {

@@ -100,15 +100,16 @@ pub fn audit(
 fn select_roles(roles: &Roles, selector: &RoleSelector) -> (RoleSet, Vec<Unknown>) {
     let named = |names: &[String]| roles.set_of(names.iter().filter_map(|name| Some(roles.named(name)?.oid)));
     // As for pg_has_role, a superuser is a member of every role.
-    let members = |names: &[String]| {
-        roles.with_members(named(names), Via::Any) | roles.matching(|role| role.is_superuser)
-    };
-    let mut selected = roles.matching(|role| {
-        selector.login.is_none_or(|login| login == role.can_login)
-            && (selector.include_system_roles || !role.is_predefined())
-    });
-    if !selector.names.is_empty() {
-        selected &= named(&selector.names);
+    let members = |names: &[String]| roles.with_members(named(names), Via::Any) | &roles.superusers;
+    let mut selected =
+        if selector.names.is_empty() { roles.everyone.clone() } else { named(&selector.names) };
+    match selector.login {
+        Some(true) => selected &= &roles.logins,
+        Some(false) => selected -= &roles.logins,
+        None => {}
+    }
+    if !selector.include_system_roles {
+        selected -= &roles.system_roles;
     }
     for group in selector.member_of.chunks(1) {
         selected &= members(group);
@@ -155,10 +156,15 @@ impl Audit {
         }
     }
 
+    /// A finding's `relation`.
+    pub fn relation(&self, object: &Object) -> Option<String> {
+        (self.rule.objects.object_type == ObjectType::Table).then(|| object.qualified())
+    }
+
     /// The runs that have a violation, in the order of the objects. Each is worked out when it is asked for.
     pub fn runs(self: &Rc<Audit>) -> impl Iterator<Item = Run> + use<> {
         let (audit, roles) = (Rc::clone(self), &self.privileges.roles);
-        let superusers = roles.matching(|role| role.is_superuser);
+        let superusers = roles.superusers.clone();
         let ordinary = &self.roles - &superusers;
         let almighty = roles.with_members(superusers, Via::SetRole) & &self.roles;
         let mut users = HashMap::new();

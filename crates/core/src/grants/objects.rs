@@ -1,6 +1,7 @@
 //! The objects that rules can select.
 
-use std::collections::{HashMap, HashSet};
+use std::cmp::Ordering;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -128,42 +129,63 @@ impl Objects {
 
     /// The objects that a rule selects, and its words that name nothing.
     pub fn select(&self, selector: &ObjectSelector) -> (Vec<Rc<Object>>, Vec<Unknown>) {
-        let object_type = selector.object_type;
-        let (schemas, names) = (words(selector.named_schemas()), words(&selector.names));
-        let is_selected_schema = |schema: &Object| match schemas.is_empty() {
-            true => !is_system_schema(&schema.name.plain()),
-            false => schemas.contains(&*schema.name.plain()),
+        let (object_type, objects) = (selector.object_type, self.of_type(selector.object_type));
+        let (schemas, names): (BTreeSet<_>, BTreeSet<_>) =
+            (selector.schemas.iter().collect(), selector.names.iter().collect());
+        let is_system = |schema: &Object| is_system_schema(&schema.name.plain());
+
+        // Each rule may have a schema of its own, so none goes through the objects of all.
+        let by_schema: Vec<&[Rc<Object>]> = if !object_type.is_in_schema() {
+            vec![objects]
+        } else if schemas.is_empty() {
+            let users = self.of_type(ObjectType::Schema).iter().filter(|schema| !is_system(schema));
+            users.map(|schema| in_schema(objects, &schema.name.plain())).collect()
+        } else {
+            schemas.iter().map(|schema| in_schema(objects, schema)).collect()
         };
-        let is_selected = |object: &&Rc<Object>| {
-            let is_named =
-                if names.is_empty() { object.is_in_use } else { names.contains(&*object.name.plain()) };
-            is_named
-                && match object_type {
-                    ObjectType::Database => true,
-                    ObjectType::Schema => is_selected_schema(object),
-                    _ => object.schema.as_deref().is_some_and(is_selected_schema),
-                }
+        let selected: Vec<Rc<Object>> = if names.is_empty() {
+            let is_users = |object: &&Rc<Object>| {
+                object.is_in_use && !(object_type == ObjectType::Schema && is_system(object))
+            };
+            by_schema.into_iter().flatten().filter(is_users).cloned().collect()
+        } else {
+            by_schema
+                .into_iter()
+                .flat_map(|objects| names.iter().flat_map(|name| named(objects, name)))
+                .cloned()
+                .collect()
         };
-        let selected = self.of_type(object_type).iter().filter(is_selected).cloned().collect_vec();
-        let unknown = unknown(ObjectType::Schema, &selector.schemas, self.of_type(ObjectType::Schema))
-            .into_iter()
-            .chain(unknown(object_type, &selector.names, &selected))
-            .collect();
+
+        let found: HashSet<_> =
+            selected.iter().filter(|_| !names.is_empty()).map(|object| object.name.plain()).collect();
+        let unknown =
+            |object_type, name: &String| Unknown { object_type: Some(object_type), name: name.clone() };
+        let no_schema =
+            selector.schemas.iter().filter(|name| named(self.of_type(ObjectType::Schema), name).is_empty());
+        let no_object = selector.names.iter().filter(|name| !found.contains(name.as_str()));
+        let no_schema = no_schema.map(|name| unknown(ObjectType::Schema, name));
+        let unknown = no_schema.chain(no_object.map(|name| unknown(object_type, name))).collect();
         (selected, unknown)
     }
 }
 
+/// The part of a sorted list for which `compare` gives Equal.
+fn equal_range(objects: &[Rc<Object>], compare: impl Fn(&Object) -> Ordering) -> &[Rc<Object>] {
+    let rest = &objects[objects.partition_point(|object| compare(object).is_lt())..];
+    &rest[..rest.partition_point(|object| compare(object).is_eq())]
+}
+
+fn in_schema<'a>(objects: &'a [Rc<Object>], name: &str) -> &'a [Rc<Object>] {
+    equal_range(objects, |object| {
+        object.schema.as_ref().map(|schema| schema.name.plain()).as_deref().cmp(&Some(name))
+    })
+}
+
+/// Among those of one schema.
+fn named<'a>(objects: &'a [Rc<Object>], name: &str) -> &'a [Rc<Object>] {
+    equal_range(objects, |object| object.name.plain().as_ref().cmp(name))
+}
+
 fn sort_key(object: &Object) -> impl Ord {
     (object.schema.as_ref().map(|schema| schema.name.plain()), object.name.plain(), &object.arguments)
-}
-
-fn words(list: &[String]) -> HashSet<&str> {
-    list.iter().map(String::as_str).collect()
-}
-
-fn unknown(object_type: ObjectType, names: &[String], objects: &[Rc<Object>]) -> Vec<Unknown> {
-    let known: HashSet<_> =
-        objects.iter().filter(|_| !names.is_empty()).map(|object| object.name.plain()).collect();
-    let unknown = names.iter().filter(|name| !known.contains(name.as_str()));
-    unknown.map(|name| Unknown { object_type: Some(object_type), name: name.clone() }).collect()
 }

@@ -73,7 +73,7 @@ impl<'a> Violation<'a> {
     }
 
     pub fn relation(&self) -> Option<String> {
-        (self.audit.rule.objects.object_type == ObjectType::Table).then(|| self.object.qualified())
+        self.audit.relation(self.object)
     }
 
     fn lacking(&self, privilege: Privilege, name: &'static str) -> WrongPrivilege<'a> {

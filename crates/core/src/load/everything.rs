@@ -29,7 +29,7 @@ pub fn everything(server: &mut dyn Server) -> Result<Catalog> {
     wave.relation_grants(relations());
     wave.schema_grants(catalog.schemas.keys().copied());
     wave.rule_sources(&catalog);
-    wave.view_trees(relations().filter(|view| catalog.rules.has_table(*view)));
+    wave.rule_trees(relations().filter(|view| catalog.rules.has_table(*view)));
     wave.columns(relations());
     wave.partition_keys(relations());
     wave.toast_owners(

@@ -110,9 +110,9 @@ impl Wave {
         });
     }
 
-    pub fn view_trees(&mut self, views: impl IntoIterator<Item = Oid>) {
-        let query = Query::new(include_str!("view_tree.sql")).oids(views);
-        self.0.add(query, |catalog, Fact { oid, value }| drop(catalog.view_trees.insert(oid, value)));
+    pub fn rule_trees(&mut self, views: impl IntoIterator<Item = Oid>) {
+        let query = Query::new(include_str!("rule_tree.sql")).oids(views);
+        self.0.add(query, |catalog, Fact { oid, value }| drop(catalog.rule_trees.insert(oid, value)));
     }
 
     pub fn columns(&mut self, tables: impl IntoIterator<Item = Oid>) {

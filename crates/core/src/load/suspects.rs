@@ -47,7 +47,7 @@ pub fn suspects(server: &mut dyn Server, scope: &Scope) -> Result<Catalog> {
     let mut wave = names(catalog);
     let schemas = under_row_security.iter().filter_map(|oid| catalog.relations.get(oid));
     wave.schema_grants(schemas.map(|relation| relation.schema));
-    wave.view_trees(row_security::views_to_read(catalog, &under_row_security));
+    wave.rule_trees(row_security::views_to_read(catalog, &under_row_security));
     wave.run(server, catalog)?;
     drop_orphans(catalog);
     Ok(std::mem::take(catalog))

@@ -2,10 +2,12 @@
 
 mod expression;
 mod parse;
+mod rule;
 mod view;
 
 pub use expression::{Expression, is_always_true};
 pub use parse::{Unreadable, parse};
+pub use rule::{RuleActions, Write};
 pub use view::{Updatable, ViewQuery};
 
 use crate::server::Oid;

@@ -93,7 +93,7 @@ fn with_further_tokens<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tree::{Expression, ViewQuery, is_always_true};
+    use crate::tree::{Expression, RuleActions, ViewQuery, is_always_true};
 
     const SAMPLE: &str = r#"({QUERY :hasAggs false :rtable ({RANGETBLENTRY :eref {ALIAS :aliasname :relid
         :colnames ("a" "\}\ \\é")} :rtekind 0 :relid 7 :relkind r}) :jointree {FROMEXPR :fromlist ({RANGETBLREF :rtindex 1})
@@ -130,6 +130,7 @@ mod tests {
             }
             let text = String::from_iter(text);
             ViewQuery::read(&text);
+            RuleActions::read(&text);
             is_always_true(&text);
             match parse(&text) {
                 Ok(tree) => drop(Expression::new(&tree, &|_| None)),

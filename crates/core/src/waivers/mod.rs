@@ -60,7 +60,8 @@ struct Counted {
 /// The waivers in force. Each counts what it hides.
 #[derive(Default)]
 pub(crate) struct Waivers {
-    by_object: HashMap<String, Vec<Counted>>,
+    /// By object and relation, since a hundred triggers may share a name.
+    by_name: HashMap<(String, Option<String>), Vec<Counted>>,
     rules: HashSet<String>,
 }
 
@@ -70,23 +71,36 @@ impl Waivers {
         for stored in stored.iter().filter(|stored| stored.is_in_force) {
             waivers.rules.extend(stored.rule.clone());
             let counted = Counted { id: stored.id.clone(), waiver: stored.into(), findings: Cell::new(0) };
-            waivers.by_object.entry(stored.object.clone()).or_default().push(counted);
+            waivers
+                .by_name
+                .entry((stored.object.clone(), stored.relation.clone()))
+                .or_default()
+                .push(counted);
         }
         waivers
     }
 
-    fn on(&self, object: &str) -> &[Counted] {
-        self.by_object.get(object).map_or(&[], Vec::as_slice)
+    fn on(&self, object: &str, relation: Option<&str>) -> &[Counted] {
+        self.by_name.get(&(object.into(), relation.map(Into::into))).map_or(&[], Vec::as_slice)
+    }
+
+    fn on_grants(&self, audit: &Audit, object: &Object) -> &[Counted] {
+        match self.touch(audit) {
+            true => self.on(&object.qualified(), audit.relation(object).as_deref()),
+            false => &[],
+        }
     }
 
     pub fn hide(&self, finding: &Finding) -> bool {
-        if self.by_object.is_empty() {
+        if self.by_name.is_empty() {
             return false;
         }
-        let exact = self.on(&finding.object).iter().filter(|w| w.waiver.relation == finding.relation);
-        let blanket = (name::schema_of(&finding.object).into_iter())
-            .flat_map(|schema| self.on(&format!("{schema}.*")))
-            .filter(|w| w.waiver.relation.is_none() || w.waiver.relation == finding.relation);
+        let relation = finding.relation.as_deref();
+        let exact = self.on(&finding.object, relation).iter();
+        let schema = name::schema_of(&finding.object).map(|schema| format!("{schema}.*"));
+        let relations = [None].into_iter().chain(relation.map(Some));
+        let blanket =
+            schema.iter().flat_map(|schema| relations.clone().flat_map(|relation| self.on(schema, relation)));
         // Breaches sort first, so this leaves out a finding that is worse than what was waived.
         let hiding = exact
             .chain(blanket)
@@ -102,12 +116,12 @@ impl Waivers {
     /// What is left of a run once its waived privileges are taken out, in the order of its objects.
     pub fn reduce(&self, audit: &Audit, mut run: Run) -> impl Iterator<Item = Run> {
         let objects = std::mem::take(&mut run.objects);
-        let is_waived = |object: &Object| self.touch(audit) && !self.on(&object.qualified()).is_empty();
+        let is_waived = |object: &Object| !self.on_grants(audit, object).is_empty();
         let parts: Vec<_> =
             objects.chunk_by(|a, b| !is_waived(a) && !is_waived(b)).map(<[_]>::to_vec).collect();
         parts.into_iter().map(move |objects| {
             let mut part = Run { objects, ..run.clone() };
-            self.on(&part.objects[0].qualified())
+            self.on_grants(audit, &part.objects[0])
                 .iter()
                 .for_each(|counted| excuse(counted, audit, &mut part));
             part
@@ -116,7 +130,7 @@ impl Waivers {
 
     /// Each waiver's id, with the number of findings that it has hidden.
     pub fn counts(self) -> Vec<(String, i64)> {
-        self.by_object.into_values().flatten().map(|waiver| (waiver.id, waiver.findings.get())).collect()
+        self.by_name.into_values().flatten().map(|waiver| (waiver.id, waiver.findings.get())).collect()
     }
 }
 

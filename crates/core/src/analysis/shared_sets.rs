@@ -1,0 +1,99 @@
+//! Sets of roles that many relations have in common.
+//!
+//! Ten thousand views granted to one large group must not hold ten thousand copies of it. So a set is
+//! stored once, and an operation on the same sets is done once.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+use roaring::MultiOps;
+
+use super::roles::{RoleSet, Roles};
+use crate::server::Oid;
+
+/// The default is the empty set. Equal handles are equal sets, but not the other way round.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Set(usize);
+
+impl Set {
+    pub fn is_empty(self) -> bool {
+        self == Set::default()
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Operation {
+    RightsOf(Oid),
+    Union(Vec<Set>),
+    Intersection(Set, Set),
+    Difference(Set, Set),
+}
+
+pub struct SharedSets<'a> {
+    roles: &'a Roles,
+    sets: RefCell<Vec<Rc<RoleSet>>>,
+    done: RefCell<HashMap<Operation, Set>>,
+}
+
+impl<'a> SharedSets<'a> {
+    pub fn new(roles: &'a Roles) -> SharedSets<'a> {
+        SharedSets { roles, sets: vec![Rc::default()].into(), done: RefCell::default() }
+    }
+
+    pub fn get(&self, set: Set) -> Rc<RoleSet> {
+        Rc::clone(&self.sets.borrow()[set.0])
+    }
+
+    pub fn add(&self, mut roles: RoleSet) -> Set {
+        if roles.is_empty() {
+            return Set::default();
+        }
+        roles.optimize();
+        let mut sets = self.sets.borrow_mut();
+        sets.push(Rc::new(roles));
+        Set(sets.len() - 1)
+    }
+
+    /// `nested` are the operands that contain the result or lie within it, and so equal it if they are as large.
+    fn once(&self, operation: Operation, nested: &[Set], work: impl FnOnce() -> RoleSet) -> Set {
+        *self.done.borrow_mut().entry(operation).or_insert_with(|| {
+            let roles = work();
+            nested
+                .iter()
+                .copied()
+                .find(|set| self.get(*set).len() == roles.len())
+                .unwrap_or_else(|| self.add(roles))
+        })
+    }
+
+    pub fn with_rights_of(&self, role: Oid) -> Set {
+        self.once(Operation::RightsOf(role), &[], || self.roles.with_rights_of(role).clone())
+    }
+
+    pub fn union(&self, sets: impl IntoIterator<Item = Set>) -> Set {
+        let sets = sets.into_iter().filter(|set| !set.is_empty()).sorted_unstable().dedup().collect_vec();
+        match sets[..] {
+            [] => Set::default(),
+            [only] => only,
+            _ => self.once(Operation::Union(sets.clone()), &sets, || {
+                sets.iter().map(|set| self.get(*set)).collect_vec().iter().map(Rc::as_ref).union()
+            }),
+        }
+    }
+
+    pub fn intersection(&self, a: Set, b: Set) -> Set {
+        if a.is_empty() || b.is_empty() {
+            return Set::default();
+        }
+        self.once(Operation::Intersection(a, b), &[a, b], || &*self.get(a) & &*self.get(b))
+    }
+
+    pub fn difference(&self, a: Set, b: Set) -> Set {
+        if a.is_empty() || b.is_empty() {
+            return a;
+        }
+        self.once(Operation::Difference(a, b), &[a], || &*self.get(a) - &*self.get(b))
+    }
+}

@@ -1,1 +1,0 @@
-SELECT ev_class AS oid, ev_action AS value FROM pg_rewrite WHERE ev_class = ANY ($1) AND ev_type = '1'
