@@ -31,9 +31,11 @@ pub fn run() {
         let findings = db.value("SELECT count(*) FROM promise_breaks");
         let kept = (db.memory("RssAnon") - before) as f64 / 1024.0;
 
-        let (floor, scan) = interleaved(21, |is_scan| time(&mut db, is_scan));
-        let (new_floor, new_scan) = interleaved(21, |is_scan| time(&mut connect(), is_scan));
-        let (psql_floor, program) = interleaved(21, |is_scan| match is_scan {
+        // The shortest times are the noisiest.
+        let rounds = if *size < 100 { 201 } else { 21 };
+        let (floor, scan) = interleaved(rounds, |is_scan| time(&mut db, is_scan));
+        let (new_floor, new_scan) = interleaved(rounds, |is_scan| time(&mut connect(), is_scan));
+        let (psql_floor, program) = interleaved(rounds, |is_scan| match is_scan {
             true => milliseconds(|| client(&cluster, &[])),
             false => milliseconds(|| psql(&cluster, FLOOR)),
         });

@@ -42,16 +42,21 @@ fn prepare(statement: &Statement) -> pg_sys::SPIPlanPtr {
 }
 
 thread_local! {
-    /// By their text. The server plans one anew when a catalog that it reads is analyzed or changes shape.
-    static KEPT: RefCell<HashMap<String, pg_sys::SPIPlanPtr>> = RefCell::default();
+    /// By their text, with None for one that has run only once. The server plans one anew when a catalog
+    /// that it reads is analyzed or changes shape.
+    static KEPT: RefCell<HashMap<String, Option<pg_sys::SPIPlanPtr>>> = RefCell::default();
 }
 
-fn prepare_once(statement: &Statement) -> pg_sys::SPIPlanPtr {
-    KEPT.with_borrow(|kept| kept.get(&statement.sql).copied()).unwrap_or_else(|| {
+/// A plan is kept from its second use, since a monitor's connection mostly ends after one scan.
+fn prepare_and_keep(statement: &Statement) -> pg_sys::SPIPlanPtr {
+    let known = KEPT.with_borrow(|kept| kept.get(&statement.sql).copied());
+    known.flatten().unwrap_or_else(|| {
         let plan = prepare(statement);
-        // SAFETY: the plan has just been prepared, and is not yet kept.
-        unsafe { pg_sys::SPI_keepplan(plan) };
-        KEPT.with_borrow_mut(|kept| kept.insert(statement.sql.clone(), plan));
+        if known.is_some() {
+            // SAFETY: the plan has just been prepared, and is not yet kept.
+            unsafe { pg_sys::SPI_keepplan(plan) };
+        }
+        KEPT.with_borrow_mut(|kept| kept.insert(statement.sql.clone(), known.map(|_| plan)));
         plan
     })
 }
@@ -121,7 +126,7 @@ pub(super) fn read(statement: &Statement) -> Rows {
 
 /// The same for one of the fixed queries on the catalogs, which cost more to plan than to run on a small one.
 pub(super) fn read_catalog(statement: &Statement) -> Rows {
-    run(statement, prepare_once, true)
+    run(statement, prepare_and_keep, true)
 }
 
 /// Runs a statement that may write, on the transaction's snapshot, and returns its first value.

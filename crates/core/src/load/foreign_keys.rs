@@ -7,9 +7,10 @@
 use crate::catalog::Catalog;
 use crate::server::Oid;
 
-/// As in triggers.sql and constraints.sql. The constant tells a pair from its reverse.
+/// As in triggers.sql and constraints.sql. The constant tells a pair from its reverse, and a
+/// trigger with no other table adds nothing.
 fn term(table: Oid, other: Oid) -> i128 {
-    i128::from(table) * i128::from(other.cast_signed() ^ 1_540_483_477)
+    i128::from(other) * i128::from(table.cast_signed() ^ 1_540_483_477)
 }
 
 /// `declared` has a term for both sides of each foreign key. The catalog holds those of partitioned tables.
