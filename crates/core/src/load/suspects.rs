@@ -1,4 +1,4 @@
-//! Loads the few rows with an odd flag, and then what surrounds them.
+//! Loads the few rows whose flags make them suspect, and then what surrounds them.
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
