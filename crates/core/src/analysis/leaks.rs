@@ -194,7 +194,7 @@ impl Finder<'_> {
         let below =
             view.sources.iter().filter(|_| view.is_materialized()).filter_map(|source| as_caller.get(source));
         let below = below.union();
-        let mut named = catalog.rules.on(oid).flat_map(|rule| catalog.sources(rule));
+        let mut named = catalog.sources_of(oid);
         if !is_users(oid) || below.is_empty() && !named.any(|source| is_protected(source.relation)) {
             return None;
         }

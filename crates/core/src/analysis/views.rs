@@ -81,9 +81,7 @@ pub fn over(catalog: &Catalog, tables: BTreeSet<Oid>) -> Vec<View<'_>> {
     let views = views.filter(|view| !view.is_temporary());
     let mut views: HashMap<Oid, View> =
         views.map(|view| (view.oid, View::new(catalog, view, &relations))).collect();
-    let below = |view: Oid| {
-        catalog.rules.on(view).flat_map(|rule| catalog.sources(rule)).map(|source| source.relation)
-    };
+    let below = |view: Oid| catalog.sources_of(view).map(|source| source.relation);
     let order = graph::in_order(&views.keys().copied().collect(), below);
     order.iter().filter_map(|view| views.remove(view)).collect()
 }

@@ -73,12 +73,7 @@ impl<'a> Ways<'a> {
         while let Some(place) = pending.pop_first() {
             interrupts.check();
             let view = &views[place];
-            if !catalog
-                .rules
-                .on(view.relation.oid)
-                .flat_map(|rule| catalog.sources(rule))
-                .any(|to| is_followed(to.relation))
-            {
+            if !catalog.sources_of(view.relation.oid).any(|to| is_followed(to.relation)) {
                 continue;
             }
             for (users, step) in ways.steps(view).into_iter().filter(|(_, step)| is_followed(step.source)) {

@@ -171,6 +171,11 @@ impl Catalog {
         self.rule_sources.get(&rule.oid).into_iter().flatten().filter(|source| source.relation != rule.table)
     }
 
+    /// What any of a relation's rules depends on.
+    pub fn sources_of(&self, relation: Oid) -> impl Iterator<Item = &RuleSource> {
+        self.rules.on(relation).flat_map(|rule| self.sources(rule))
+    }
+
     /// These relations, and those with a rule that depends on them, at any distance.
     pub fn with_dependents(&self, relations: impl IntoIterator<Item = Oid>) -> BTreeSet<Oid> {
         let pairs =

@@ -47,7 +47,7 @@ pub fn relations(catalog: &Catalog) -> BTreeSet<Oid> {
 
 /// The views whose query may have to be read. Trees are large, and most views can be judged without.
 pub fn views_to_read(catalog: &Catalog, relations: &BTreeSet<Oid>) -> BTreeSet<Oid> {
-    let sources = |view: Oid| catalog.rules.on(view).flat_map(|rule| catalog.sources(rule));
+    let sources = |view: Oid| catalog.sources_of(view);
     let roles = &catalog.roles;
     let logins = roles.roles.iter().filter(|role| role.can_login && !role.ignores_policies());
     let groups = roles.memberships.iter().map(|membership| membership.role);
