@@ -408,7 +408,7 @@ CREATE COLLATION older (provider = icu, locale = 'und', version = '1.0');
 CREATE FUNCTION fold(text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1; END';
 CREATE TABLE t (a text COLLATE older); CREATE UNIQUE INDEX t_key ON t (fold(a)); INSERT INTO t VALUES ('x'), ('X');
 CREATE OR REPLACE FUNCTION fold(text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN lower($1); END';
-SELECT substring(fix, 'DO .*') AS block FROM promise_breaks \gset
+SELECT regexp_replace(fix, '^REINDEX INDEX CONCURRENTLY.*$', '', 'gn') AS block FROM promise_breaks \gset
 \set ON_ERROR_STOP off
 :block
 -- holds: SELECT violations = 2 FROM promise_guard.find_violations()

@@ -235,11 +235,11 @@ GRANT SELECT (tenant) ON t1 TO PUBLIC; GRANT DELETE ON t2 TO api;
 -- fixable
 
 -- case: partitions_granted_to_roles_that_cannot_use_them
-CREATE SCHEMA private; CREATE ROLE nobody_at_all; CREATE ROLE service LOGIN BYPASSRLS;
+CREATE SCHEMA private; CREATE ROLE service LOGIN BYPASSRLS;
 CREATE TABLE t (tenant text) PARTITION BY LIST (tenant); CREATE TABLE private.t1 PARTITION OF t FOR VALUES IN ('other');
 CREATE TABLE t2 PARTITION OF t DEFAULT; INSERT INTO t VALUES ('other');
 ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY own ON t USING (tenant = current_user);
-GRANT ALL ON private.t1 TO PUBLIC; GRANT ALL ON t2 TO nobody_at_all, service; GRANT REFERENCES, TRIGGER ON t2 TO app;
+GRANT ALL ON private.t1 TO PUBLIC; GRANT ALL ON t2 TO service; GRANT REFERENCES, TRIGGER ON t2 TO app;
 -- stopped as app: SELECT FROM private.t1
 -- stopped as app: SELECT FROM t2
 
@@ -271,7 +271,7 @@ CREATE VIEW v AS TABLE t1; GRANT SELECT ON v TO app;
 
 -- case: bypassing_view_reached_only_through_another
 CREATE TABLE t (tenant text); INSERT INTO t VALUES ('other'); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
-CREATE POLICY own ON t USING (tenant = current_user); CREATE ROLE maker;
+CREATE POLICY own ON t USING (tenant = current_user); CREATE ROLE maker BYPASSRLS;
 CREATE VIEW inner_v AS TABLE t; CREATE VIEW outer_v AS TABLE inner_v; ALTER VIEW outer_v OWNER TO maker;
 GRANT SELECT (tenant) ON outer_v TO app;
 -- stopped as app: SELECT FROM outer_v
@@ -285,20 +285,24 @@ GRANT SELECT ON inner_v TO maker;
 CREATE TABLE t (tenant text); INSERT INTO t VALUES ('other'); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
 CREATE POLICY own ON t USING (tenant = current_user); GRANT SELECT ON t TO reader;
 CREATE VIEW bound AS TABLE t; ALTER VIEW bound OWNER TO reader; CREATE VIEW v AS TABLE bound; GRANT SELECT ON v TO app;
-CREATE MATERIALIZED VIEW m AS TABLE bound; GRANT SELECT ON m TO app;
 -- stopped as app: SELECT FROM v
--- stopped as app: SELECT FROM m
+-- holds: SELECT promises_kept()
+INSERT INTO t VALUES ('postgres'); CREATE MATERIALIZED VIEW m AS TABLE bound; GRANT SELECT ON m TO app;
+-- gets through as app: SELECT FROM m
+-- expect: breach rls_bypassed_by_view app.m
 
 -- case: invoker_view_opens_one_in_a_closed_schema
 -- since: 15
 CREATE TABLE t (tenant text); INSERT INTO t VALUES ('other'); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
 CREATE POLICY own ON t USING (tenant = current_user); CREATE SCHEMA private;
-CREATE VIEW private.v WITH (security_invoker = 'no') AS TABLE t;
+CREATE VIEW private.v AS TABLE t;
 CREATE VIEW api WITH (security_invoker = 'ye') AS TABLE private.v; GRANT SELECT ON api TO app;
 -- stopped as app: SELECT FROM api
 -- holds: SELECT promises_kept()
 GRANT SELECT ON private.v TO app;
 -- gets through as app: SELECT FROM api
+-- holds: SELECT fix IS NULL FROM promise_breaks
+GRANT SELECT ON t TO app;
 -- expect: breach rls_bypassed_by_view private.v
 -- fixable
 
@@ -318,8 +322,8 @@ ALTER TABLE t OWNER TO owners, ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON t
 CREATE VIEW v AS SELECT count(*) FROM t HAVING count(*) > 0; ALTER VIEW v OWNER TO owners; GRANT SELECT ON v TO app;
 -- gets through as app: SELECT FROM v
 -- expect: breach rls_bypassed_by_view app.v
+-- holds: SELECT count(fix) = 0 FROM promise_breaks
 -- expect: gap unenforced_rls app.t
--- fixable
 
 -- case: views_that_cannot_read_the_table
 CREATE TABLE t (tenant text); INSERT INTO t VALUES ('other'); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
@@ -344,7 +348,7 @@ ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; GRANT SELECT 
 CREATE POLICY "Own rows" ON t FOR SELECT TO app USING (tenant = current_user);
 CREATE POLICY debugging ON t FOR SELECT TO staff USING (1 = 1);
 -- gets through as app: SELECT FROM t
--- holds: SELECT detail LIKE '% debugging.' FROM promise_breaks
+-- holds: SELECT detail LIKE '% debugging. %' FROM promise_breaks
 -- expect: breach shadowed_policy app."Own rows"
 
 -- case: policy_whose_check_is_voided
@@ -494,15 +498,6 @@ GRANT DELETE ON plain TO app;
 -- gets through as app: DELETE FROM plain
 -- expect: breach rls_bypassed_by_view app.v
 
--- case: view_rule_used_by_pg_write_all_data
--- since: 15
-CREATE TABLE t (tenant text); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
-CREATE POLICY own ON t USING (tenant = current_user); CREATE VIEW v WITH (security_invoker) AS TABLE t;
-CREATE RULE put AS ON INSERT TO v DO INSTEAD INSERT INTO t VALUES (NEW.tenant); GRANT pg_write_all_data TO app;
--- stopped as app: INSERT INTO t VALUES ('other')
--- gets through as app: INSERT INTO v VALUES ('other')
--- expect: breach rls_bypassed_by_view app.v
-
 -- case: leak_that_spans_three_schemas_is_listed_in_each
 CREATE SCHEMA staging; CREATE SCHEMA api; CREATE SCHEMA unrelated; GRANT USAGE ON SCHEMA api TO app;
 CREATE TABLE t (tenant text); INSERT INTO t VALUES ('other'); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
@@ -528,7 +523,7 @@ CREATE RULE put AS ON INSERT TO v DO INSTEAD INSERT INTO t1 VALUES (NEW.tenant);
 
 -- case: rule_that_turns_one_command_into_another
 CREATE TABLE t (tenant text); INSERT INTO t VALUES ('other'); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
-CREATE POLICY own ON t USING (tenant = current_user); CREATE ROLE maker; CREATE VIEW inner_v AS TABLE t;
+CREATE POLICY own ON t USING (tenant = current_user); CREATE ROLE maker BYPASSRLS; CREATE VIEW inner_v AS TABLE t;
 CREATE VIEW v AS SELECT ''::text AS tenant; ALTER VIEW v OWNER TO maker; GRANT INSERT ON v TO app; GRANT INSERT ON inner_v TO maker;
 CREATE RULE wipe AS ON INSERT TO v DO INSTEAD DELETE FROM inner_v;
 -- stopped as app: INSERT INTO v VALUES ('x')

@@ -1,6 +1,6 @@
 //! What can go wrong while judging, each with its SQLSTATE.
 
-use crate::object_type::{ObjectType, Unknown};
+use crate::object_type::{ObjectType, Sort, Unknown};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -48,12 +48,13 @@ impl Error {
             Error::UnreadableRow(_) => "XX001",
             Error::NoMatch { .. } => "42704",
             Error::SeveralTables { .. } => "42P09",
-            Error::UnknownInRule { unknown, .. } => match unknown.object_type {
-                None => "42704",
-                Some(ObjectType::Database) => "3D000",
-                Some(ObjectType::Schema) => "3F000",
-                Some(ObjectType::Table | ObjectType::Sequence) => "42P01",
-                Some(ObjectType::Function) => "42883",
+            Error::UnknownInRule { unknown, .. } => match unknown.sort {
+                Sort::Role => "42704",
+                Sort::Column => "42703",
+                Sort::Object(ObjectType::Database) => "3D000",
+                Sort::Object(ObjectType::Schema) => "3F000",
+                Sort::Object(ObjectType::Table | ObjectType::Sequence) => "42P01",
+                Sort::Object(ObjectType::Function) => "42883",
             },
             Error::CannotExamine(_) => "55000",
             Error::Server { sqlstate, .. } => sqlstate,
@@ -80,7 +81,7 @@ impl Error {
                 "Give the object as the finding prints it. For a planned load, disable and waive in one transaction."
             }
             Error::SeveralTables { .. } => "Name one of them in p_relation.",
-            Error::UnknownInRule { unknown: Unknown { object_type: None, name }, .. }
+            Error::UnknownInRule { unknown: Unknown { sort: Sort::Role, name }, .. }
                 if name.eq_ignore_ascii_case("public") =>
             {
                 "PUBLIC is not a role. Leave out \"names\" to select every role; grants to PUBLIC count for each."

@@ -13,10 +13,12 @@ pub mod error;
 pub mod server;
 pub mod sql;
 
-mod graph;
+pub mod graph;
 pub mod tree;
 
 pub mod catalog;
+
+mod body;
 
 mod analysis;
 pub mod load;

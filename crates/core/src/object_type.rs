@@ -29,13 +29,24 @@ impl ObjectType {
 /// A word in a grant rule that names nothing.
 #[derive(Clone, Debug)]
 pub struct Unknown {
-    /// None for a role.
-    pub object_type: Option<ObjectType>,
+    pub sort: Sort,
     pub name: String,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Sort {
+    Role,
+    Column,
+    Object(ObjectType),
 }
 
 impl std::fmt::Display for Unknown {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} \"{}\"", self.object_type.map_or("role", ObjectType::name), self.name)
+        let sort = match self.sort {
+            Sort::Role => "role",
+            Sort::Column => "column",
+            Sort::Object(object_type) => object_type.name(),
+        };
+        write!(f, "{sort} \"{}\"", self.name)
     }
 }

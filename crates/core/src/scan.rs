@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::analysis::Context;
 use crate::analysis::builds::Builds;
+use crate::analysis::roles::Roles;
 use crate::catalog::Catalog;
 use crate::checks::{self, Finding};
 use crate::error::{Error, Result};
@@ -52,8 +53,9 @@ pub fn scan<T>(
             if !is_sure && scans < MOST_SCANS {
                 return Ok(None);
             }
+            let roles = Roles::new(&catalog.roles);
             let findings =
-                checks::run(&Context::new(&catalog, activities, server.interrupts()), scope.schema);
+                checks::run(&Context::new(&catalog, &roles, activities, server.interrupts()), scope.schema);
             work(server, Scan { catalog, scope, findings }).map(Some)
         })?;
         if let Some(result) = outcome {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use promise_guard_core::sql::Ident;
-use promise_guard_core::tree::{Expression, ViewQuery, is_always_true, parse};
+use promise_guard_core::tree::{Asks, Condition, Expression, Rows, ViewQuery, parse};
 use serde_json::Value;
 use server_tests::{Cluster, Session};
 
@@ -100,32 +100,72 @@ fn expressions_are_equal_exactly_when_they_deparse_alike() {
     assert!((100..=200).contains(&by_text.len()), "{}", by_text.len());
 }
 
-#[test]
-fn a_condition_is_always_true_exactly_when_it_deparses_so() {
-    let (_cluster, mut db) = with_views();
-    let conditions = [
+fn stored_condition(db: &mut Session, text: &str) -> Condition {
+    db.run(&format!("DROP POLICY IF EXISTS p ON t; CREATE POLICY p ON t USING ({text})"));
+    Condition::new(db.value("SELECT polqual FROM pg_policy"))
+}
+
+fn condition(random: &mut fastrand::Rng, depth: u32) -> String {
+    const LEAVES: &[&str] = &[
         "true",
-        "'t'",
-        "(1 = 1)",
+        "'f'",
+        "NULL::bool",
         "256 = 256",
-        "false",
-        "NULL",
         "1 = 2",
         "1 <> 1",
+        "'x' = 'x'",
         "1 = NULL",
+        "a = 1",
         "a = a",
-        "1 = a",
     ];
-    for (number, condition) in conditions.iter().enumerate() {
-        db.run(&format!("CREATE POLICY p{number} ON t USING ({condition})"));
+    match random.u8(..if depth == 0 { 1 } else { 5 }) {
+        0 => random.choice(LEAVES).unwrap().to_string(),
+        1 => format!("NOT ({})", condition(random, depth - 1)),
+        2 => format!("(SELECT ({})::bool)", condition(random, depth - 1)),
+        join => {
+            let word = if join == 3 { "AND" } else { "OR" };
+            format!("({}) {word} ({})", condition(random, depth - 1), condition(random, depth - 1))
+        }
     }
-    for (tree, text) in
-        rows::<(String, String)>(&mut db, "polqual::text, pg_get_expr(polqual, polrelid)", "pg_policy")
-    {
-        assert_eq!(
-            is_always_true(&tree),
-            ["true", "(1 = 1)", "(256 = 256)"].contains(&text.as_str()),
-            "{text}"
-        );
+}
+
+#[test]
+fn a_condition_said_to_pass_all_rows_or_none_does_so() {
+    let (_cluster, mut db) = with_views();
+    let mut seen = HashMap::new();
+    for seed in 0..400 {
+        let text = condition(&mut fastrand::Rng::with_seed(seed), 2);
+        let passed = db.value(&format!("SELECT count(*) FROM (VALUES (1), (2), (NULL)) t (a) WHERE {text}"));
+        let rows = stored_condition(&mut db, &text).rows();
+        *seen.entry(rows).or_insert(0) += 1;
+        match rows {
+            Rows::All => assert_eq!(passed, "3", "{text}"),
+            Rows::None => assert_eq!(passed, "0", "{text}"),
+            Rows::Some => assert!(text.contains("a = ") || text.contains("NULL"), "{text}"),
+        }
+    }
+    assert!(seen.len() == 3 && seen.values().all(|count| *count > 40), "{seen:?}");
+}
+
+#[test]
+fn a_tree_asks_who_calls_as_its_text_does() {
+    let (_cluster, mut db) = with_views();
+    let calls = [
+        "current_user",
+        "current_role",
+        "session_user",
+        "current_schema",
+        "current_date",
+        "now()",
+        "getpgusername()",
+        "pg_backend_pid()",
+        "current_setting('x')",
+        "current_setting('x', true)",
+        "pg_has_role('x', 'USAGE')",
+        "has_table_privilege('t', 'SELECT')",
+    ];
+    for call in calls {
+        let asks = stored_condition(&mut db, &format!("{call} IS NULL")).facts().asks;
+        assert_eq!(asks, Asks::of_word(call.split('(').next().unwrap()), "{call}");
     }
 }

@@ -7,7 +7,6 @@ use itertools::Itertools;
 use super::keys::Keys;
 use crate::catalog::{Catalog, Constraint};
 use crate::server::{Interrupts, Oid};
-use crate::sql::Ident;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Promise {
@@ -83,14 +82,21 @@ pub fn promises(keys: &Keys, interrupts: Interrupts) -> Vec<Inherited> {
     found
 }
 
+/// It may also reference a child of the parent's target, as where tables are partitioned by inheritance.
 fn repeats(catalog: &Catalog, own: &Constraint, parents: &Constraint) -> bool {
-    let pairs = |key: &Constraint| -> Vec<(Option<&Ident>, i16)> {
-        let names =
-            key.columns.iter().map(|number| catalog.column(key.table, *number).map(|column| &column.name));
-        names.zip(key.referenced_columns.iter().copied()).sorted().collect()
+    let name = |table: Oid, number: &i16| catalog.column(table, *number).map(|column| &column.name);
+    // The referenced columns' names are needed, and loaded, only where the targets differ.
+    let target = |key: &Constraint, number: &i16| match own.referenced == parents.referenced {
+        true => (*number, None),
+        false => (0, name(key.referenced, number)),
+    };
+    let pairs = |key: &Constraint| -> Vec<_> {
+        let pairs = key.columns.iter().zip(&key.referenced_columns);
+        pairs.map(|(from, to)| (name(key.table, from), target(key, to))).sorted().collect()
     };
     own.is_declared_foreign_key()
-        && own.referenced == parents.referenced
+        && !(catalog.is_partitioned(parents.referenced) && own.referenced != parents.referenced)
+        && catalog.inheritance.with_ancestors([own.referenced]).contains(&parents.referenced)
         && (own.is_match_full || !parents.is_match_full || parents.columns.len() == 1)
         && pairs(own) == pairs(parents)
 }

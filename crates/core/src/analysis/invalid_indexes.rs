@@ -16,6 +16,8 @@ pub struct InvalidIndex<'a> {
     pub activity: Option<Activity>,
     /// A copy that REINDEX CONCURRENTLY left behind.
     pub is_leftover: bool,
+    /// Whether a valid index can do all that this key could, for foreign keys and ON CONFLICT too.
+    pub has_twin: bool,
     pub unguarded: Vec<Oid>,
 }
 
@@ -39,7 +41,16 @@ pub fn find<'a>(keys: &Keys<'a>, activities: &Activities, interrupts: Interrupts
         let is_leftover = is_plain(index) && is_leftover(catalog, index);
         let is_doubted = index.is_key() && !is_leftover && activity.is_none();
         let unguarded = if is_doubted { keys.unguarded(index) } else { Vec::new() };
-        InvalidIndex { index, is_partitioned: !is_plain(index), leaves, activity, is_leftover, unguarded }
+        let has_twin = is_doubted && keys.has_twin(index);
+        InvalidIndex {
+            index,
+            is_partitioned: !is_plain(index),
+            leaves,
+            activity,
+            is_leftover,
+            has_twin,
+            unguarded,
+        }
     };
     trees.into_iter().map(judge).collect()
 }

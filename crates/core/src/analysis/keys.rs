@@ -122,6 +122,15 @@ impl<'a> Keys<'a> {
         covers.min_by_key(|cover| !cover.is_same)
     }
 
+    /// Whether its table has the same unique index again, valid and not deferrable.
+    pub fn has_twin(&self, index: &Index) -> bool {
+        let shape = |it: &'_ Index| {
+            (it.columns.clone(), it.operator_classes.clone(), it.collations.clone(), it.nulls_conflict)
+        };
+        let works = |it: &&Index| it.is_unique && it.is_valid && it.is_immediate && shape(it) == shape(index);
+        self.catalog.indexes.on(index.table).filter(works).any(|twin| self.of(twin).repeats(&self.of(index)))
+    }
+
     /// The index's table, or those of its partitions, where nothing else enforces what it should.
     pub fn unguarded(&self, index: &Index) -> Vec<Oid> {
         let (catalog, key) = (self.catalog, self.of(index));

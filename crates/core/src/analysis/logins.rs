@@ -13,9 +13,9 @@ use crate::server::Oid;
 use crate::sql::is_true;
 
 pub struct Logins {
-    all: RoleSet,
-    /// The roles that row security binds, and that some login other than a superuser is or can become.
-    pub bound: RoleSet,
+    pub all: RoleSet,
+    /// The roles that some login other than a superuser is or can become.
+    pub reachable: RoleSet,
     bound_logins: RoleSet,
     /// The bound roles that a `role` setting makes some logins start as.
     started_as: RoleSet,
@@ -51,7 +51,6 @@ impl Logins {
         let all = roles.holders(can_login, connect) | (can_login & superusers);
 
         let reachable = roles.with_groups(&all - superusers, Via::SetRole);
-        let ordinary = roles.matching(|role| !role.ignores_policies() && !role.is_predefined());
 
         let (settings, mut starting_as) = (stored(catalog, "role"), HashMap::<Oid, RoleSet>::new());
         for login in roles.list(&all) {
@@ -65,16 +64,20 @@ impl Logins {
                 }
             }
         }
-        let started_as = roles.set_of(starting_as.keys().copied()) & &ordinary;
-        Logins { bound: reachable & &ordinary, bound_logins: &all & ordinary, all, started_as, starting_as }
+        let started_as = roles.set_of(starting_as.keys().copied()) & &roles.bound;
+        Logins { reachable, bound_logins: &all & &roles.bound, all, started_as, starting_as }
     }
 
-    /// The logins whose sessions are bound by row security and start with a role's rights.
-    pub fn starting_with_rights_of(&self, roles: &Roles, role: Oid) -> RoleSet {
-        let holders = roles.with_rights_of(role);
-        let started_as = holders & &self.started_as;
-        let switching = roles.list(&started_as).map(|holder| &self.starting_as[&holder.oid]).union();
-        (holders & &self.bound_logins) | switching
+    /// The bound roles that sessions start as.
+    pub fn session_roles(&self) -> RoleSet {
+        &self.bound_logins | &self.started_as
+    }
+
+    /// Some bound roles, with each that a setting makes logins start as replaced by those logins.
+    pub fn in_place_of(&self, roles: &Roles, bound: &RoleSet) -> RoleSet {
+        let started_as = bound & &self.started_as;
+        let switching = roles.list(&started_as).map(|role| &self.starting_as[&role.oid]).union();
+        (bound - (started_as - &self.bound_logins)) | switching
     }
 
     /// Where this setting silences triggers for at least one login, since nothing harmless overrides it.

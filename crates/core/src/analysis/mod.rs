@@ -6,13 +6,11 @@ pub mod families;
 pub mod inherited;
 pub mod invalid_indexes;
 pub mod keys;
-pub mod leaks;
 pub mod logins;
 pub mod roles;
-mod shared_sets;
+pub mod row_security;
+pub mod shared_sets;
 pub mod triggers;
-mod views;
-mod ways;
 
 use std::cell::OnceCell;
 
@@ -21,34 +19,38 @@ use crate::server::Interrupts;
 use builds::Activities;
 use invalid_indexes::InvalidIndex;
 use keys::Keys;
-use leaks::Leaks;
 use logins::Logins;
 use roles::Roles;
+use row_security::RowSecurity;
 
 /// All that a check sees.
 pub struct Context<'a> {
     pub catalog: &'a Catalog,
     pub interrupts: Interrupts,
-    pub roles: Roles,
+    pub roles: &'a Roles,
     pub logins: Logins,
     pub keys: Keys<'a>,
     activities: Activities,
     invalid_indexes: OnceCell<Vec<InvalidIndex<'a>>>,
-    leaks: OnceCell<Leaks>,
+    row_security: OnceCell<RowSecurity<'a>>,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(catalog: &'a Catalog, activities: Activities, interrupts: Interrupts) -> Context<'a> {
-        let roles = Roles::new(&catalog.roles);
+    pub fn new(
+        catalog: &'a Catalog,
+        roles: &'a Roles,
+        activities: Activities,
+        interrupts: Interrupts,
+    ) -> Context<'a> {
         Context {
             catalog,
             interrupts,
-            logins: Logins::new(catalog, &roles),
+            logins: Logins::new(catalog, roles),
             roles,
             keys: Keys::new(catalog),
             activities,
             invalid_indexes: OnceCell::new(),
-            leaks: OnceCell::new(),
+            row_security: OnceCell::new(),
         }
     }
 
@@ -57,7 +59,8 @@ impl<'a> Context<'a> {
             .get_or_init(|| invalid_indexes::find(&self.keys, &self.activities, self.interrupts))
     }
 
-    pub fn leaks(&self) -> &Leaks {
-        self.leaks.get_or_init(|| Leaks::find(self.catalog, &self.roles, &self.logins.bound, self.interrupts))
+    pub fn row_security(&self) -> &RowSecurity<'a> {
+        self.row_security
+            .get_or_init(|| RowSecurity::new(self.catalog, self.roles, &self.logins, self.interrupts))
     }
 }

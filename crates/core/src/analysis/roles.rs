@@ -31,6 +31,8 @@ const PREDEFINED: &[(&str, ObjectType, &[Privilege])] = &[
 #[derive(Clone, Copy)]
 pub enum Via {
     SetRole,
+    /// Those that give the group's rights, at once or after SET ROLE.
+    InheritOrSet,
     Any,
 }
 
@@ -50,6 +52,8 @@ pub struct Roles {
     pub superusers: RoleSet,
     pub logins: RoleSet,
     pub system_roles: RoleSet,
+    /// Those that policies can apply to: no superuser, BYPASSRLS or predefined role.
+    pub bound: RoleSet,
     nobody: RoleSet,
     inheritors: Vec<OnceCell<RoleSet>>,
     predefined: Vec<(ObjectType, Grant)>,
@@ -73,6 +77,7 @@ impl Roles {
             superusers: matching(&roles, |role| role.is_superuser),
             logins: matching(&roles, |role| role.can_login),
             system_roles: matching(&roles, Role::is_predefined),
+            bound: matching(&roles, |role| !role.ignores_policies() && !role.is_predefined()),
             nobody: RoleSet::new(),
             inheritors: vec![OnceCell::new(); roles.len()],
             predefined: Vec::new(),
@@ -191,6 +196,7 @@ fn matching(roles: &[Role], test: impl Fn(&Role) -> bool) -> RoleSet {
 fn closure(edges: &[Vec<Edge>], mut found: RoleSet, via: Via) -> RoleSet {
     let passes = |edge: &&Edge| match via {
         Via::SetRole => edge.can_set,
+        Via::InheritOrSet => edge.inherits || edge.can_set,
         Via::Any => true,
     };
     let mut pending: Vec<u32> = found.iter().collect();

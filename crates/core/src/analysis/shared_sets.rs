@@ -25,6 +25,7 @@ impl Set {
 
 #[derive(PartialEq, Eq, Hash)]
 enum Operation {
+    Only(Oid),
     RightsOf(Oid),
     Union(Vec<Set>),
     Intersection(Set, Set),
@@ -44,6 +45,10 @@ impl<'a> SharedSets<'a> {
 
     pub fn get(&self, set: Set) -> Rc<RoleSet> {
         Rc::clone(&self.sets.borrow()[set.0])
+    }
+
+    pub fn contains(&self, set: Set, role: Oid) -> bool {
+        self.roles.contains(&self.sets.borrow()[set.0], role)
     }
 
     pub fn add(&self, mut roles: RoleSet) -> Set {
@@ -68,6 +73,10 @@ impl<'a> SharedSets<'a> {
         })
     }
 
+    pub fn only(&self, role: Oid) -> Set {
+        self.once(Operation::Only(role), &[], || self.roles.set_of([role]))
+    }
+
     pub fn with_rights_of(&self, role: Oid) -> Set {
         self.once(Operation::RightsOf(role), &[], || self.roles.with_rights_of(role).clone())
     }
@@ -87,7 +96,18 @@ impl<'a> SharedSets<'a> {
         if a.is_empty() || b.is_empty() {
             return Set::default();
         }
+        if a == b {
+            return a;
+        }
         self.once(Operation::Intersection(a, b), &[a, b], || &*self.get(a) & &*self.get(b))
+    }
+
+    pub fn overlap(&self, a: Set, b: Set) -> bool {
+        !self.intersection(a, b).is_empty()
+    }
+
+    pub fn is_within(&self, a: Set, b: Set) -> bool {
+        self.difference(a, b).is_empty()
     }
 
     pub fn difference(&self, a: Set, b: Set) -> Set {

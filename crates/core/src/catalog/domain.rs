@@ -10,8 +10,8 @@ pub struct Domain {
     pub oid: Oid,
     pub schema: Oid,
     pub name: Ident,
-    /// Whether some table has a column that is an array of it.
-    pub is_stored_in_array: bool,
+    /// Whether some table holds it inside an array, a range or a composite.
+    pub is_stored_nested: bool,
 }
 
 impl Domain {

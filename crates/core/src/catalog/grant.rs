@@ -29,9 +29,17 @@ pub enum Privilege {
     Execute,
 }
 
+impl Privilege {
+    /// The commands that policies apply to.
+    pub const COMMANDS: [Privilege; 4] =
+        [Privilege::Select, Privilege::Insert, Privilege::Update, Privilege::Delete];
+    pub const WRITES: [Privilege; 3] = [Privilege::Insert, Privilege::Update, Privilege::Delete];
+}
+
 #[derive(Clone, PartialEq)]
 pub struct Grant {
     pub grantee: Oid,
+    /// 0 for what a predefined role has with no entry in any list.
     pub grantor: Oid,
     privileges: u16,
     /// None for the whole object.

@@ -12,6 +12,8 @@ pub struct Index {
     pub table: Oid,
     pub is_unique: bool,
     pub is_exclusion: bool,
+    /// False for a deferrable key.
+    pub is_immediate: bool,
     pub is_valid: bool,
     pub is_ready: bool,
     pub is_live: bool,

@@ -1,4 +1,5 @@
 SELECT indexrelid AS oid, indrelid AS table, indisunique AS is_unique, indisexclusion AS is_exclusion,
+       indimmediate AS is_immediate,
        indisvalid AS is_valid, indisready AS is_ready, indislive AS is_live, indisreplident AS is_replica_identity,
        indnullsnotdistinct AS nulls_conflict, -- since 15
        false AS nulls_conflict, -- until 14

@@ -46,6 +46,10 @@ impl Inheritance {
         self.children.get(&parent).map_or(&[], Vec::as_slice)
     }
 
+    pub fn has_relatives(&self, table: Oid) -> bool {
+        self.parents.contains_key(&table) || self.children.contains_key(&table)
+    }
+
     pub fn detaching(&self) -> impl Iterator<Item = &Link> {
         self.detaching.iter()
     }

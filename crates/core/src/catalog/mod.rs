@@ -9,6 +9,7 @@ mod constraint;
 mod database;
 mod declarations;
 mod domain;
+mod function;
 mod grant;
 mod index;
 mod inheritance;
@@ -27,11 +28,12 @@ pub use constraint::{Constraint, ConstraintKind};
 pub use database::{Database, Schema};
 pub use declarations::{StoredRule, StoredWaiver};
 pub use domain::Domain;
+pub use function::Function;
 pub use grant::{AclItem, Grant, Grants, PUBLIC, Privilege};
 pub use index::Index;
 pub use inheritance::{Inheritance, Link};
 pub use maintenance::{IndexVersion, Lock, LockMode, Maintenance, Replacement};
-pub use policy::Policy;
+pub use policy::{Clause, Policy};
 pub use relation::{Persistence, Relation, RelationKind};
 pub use role::{Membership, Role, RoleRows};
 pub use rule::{Rule, RuleSource};
@@ -42,7 +44,7 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::graph;
+use crate::graph::{self, Edges};
 use crate::server::Oid;
 use crate::sql::Ident;
 
@@ -76,10 +78,16 @@ pub struct Catalog {
     pub rule_sources: HashMap<Oid, Vec<RuleSource>>,
     /// The stored actions of each rule. That of a view's own rule is its query.
     pub rule_trees: HashMap<Oid, String>,
+    /// The tables whose row type some column has.
+    pub used_row_types: HashSet<Oid>,
     pub policies: ByTable<Policy>,
+    /// The operators named `=`, among those with which a policy compares a column with itself.
+    pub equals_operators: HashSet<Oid>,
+    pub functions: ByOid<Function>,
 
     pub roles: RoleRows,
     pub relation_grants: Grants,
+    pub function_grants: Grants,
     pub schema_grants: Grants,
     pub database_grants: Grants,
     pub stored_settings: Vec<StoredSetting>,
@@ -166,23 +174,70 @@ impl Catalog {
         tables.filter(|table| !table.has_row_security && !table.is_temporary())
     }
 
-    /// The relations that a rule depends on.
-    pub fn sources<'a>(&'a self, rule: &'a Rule) -> impl Iterator<Item = &'a RuleSource> {
-        self.rule_sources.get(&rule.oid).into_iter().flatten().filter(|source| source.relation != rule.table)
+    /// The objects in one catalog that a rule depends on.
+    fn dependencies<'a>(&'a self, rule: &Rule, class: Oid) -> impl Iterator<Item = &'a RuleSource> + use<'a> {
+        self.rule_sources.get(&rule.oid).into_iter().flatten().filter(move |source| source.class == class)
     }
 
-    /// What any of a relation's rules depends on.
-    pub fn sources_of(&self, relation: Oid) -> impl Iterator<Item = &RuleSource> {
+    /// The other relations that a rule depends on.
+    pub fn sources<'a>(&'a self, rule: &'a Rule) -> impl Iterator<Item = Oid> {
+        self.dependencies(rule, class::RELATION).map(|source| source.oid).filter(|oid| *oid != rule.table)
+    }
+
+    /// Those of any of a relation's rules.
+    pub fn sources_of(&self, relation: Oid) -> impl Iterator<Item = Oid> {
         self.rules.on(relation).flat_map(|rule| self.sources(rule))
     }
 
-    /// These relations, and those with a rule that depends on them, at any distance.
-    pub fn with_dependents(&self, relations: impl IntoIterator<Item = Oid>) -> BTreeSet<Oid> {
-        let pairs =
-            self.rules.iter().flat_map(|rule| self.sources(rule).map(|source| (source.relation, rule.table)));
-        let mut dependents: HashMap<Oid, Vec<Oid>> = HashMap::default();
-        pairs.for_each(|(source, dependent)| dependents.entry(source).or_default().push(dependent));
-        graph::closure(relations, |relation| dependents.get(&relation).into_iter().flatten().copied())
+    /// The user's functions that any of a relation's rules calls.
+    pub fn calls_of(&self, relation: Oid) -> impl Iterator<Item = Oid> {
+        let functions = self.rules.on(relation).flat_map(|rule| self.dependencies(rule, class::FUNCTION));
+        functions.map(|function| function.oid).filter(|oid| self.functions.contains_key(oid))
+    }
+
+    /// Whether only its tree can tell that a rule reads all its sources, and not just their names or row types.
+    pub fn may_merely_mention(&self, rule: &Rule) -> bool {
+        let is_doubted = |source: &RuleSource| {
+            source.class != class::RELATION
+                || source.oid != rule.table && !source.uses_columns
+                || self.used_row_types.contains(&source.oid) && self.sources(rule).nth(1).is_some()
+        };
+        self.rule_sources.get(&rule.oid).into_iter().flatten().any(is_doubted)
+    }
+
+    /// From each relation to those with a rule that depends on it.
+    pub fn dependents(&self) -> Edges {
+        self.rules.iter().flat_map(|rule| self.sources(rule).map(|source| (source, rule.table))).collect()
+    }
+
+    /// These relations, and what their rules depend on, at any distance.
+    pub fn with_sources(&self, relations: impl IntoIterator<Item = Oid>) -> BTreeSet<Oid> {
+        graph::closure(relations, |relation| self.sources_of(relation))
+    }
+
+    /// The tables with row security or policies, the tables that share their rows, and the views and rules over
+    /// any of these or over a function.
+    pub fn around_row_security(&self) -> BTreeSet<Oid> {
+        let tables = self.protected_tables().map(|table| table.oid).chain(self.policies.tables());
+        let callers = self.rules.tables().filter(|view| self.calls_of(*view).next().is_some());
+        let dependents = self.dependents();
+        graph::closure(self.inheritance.with_relatives(tables).into_iter().chain(callers), |relation| {
+            dependents.from(relation)
+        })
+    }
+
+    pub fn is_protected(&self, table: Oid) -> bool {
+        self.relations.get(&table).is_some_and(|table| table.has_row_security && !table.is_temporary())
+    }
+
+    pub fn definers(&self) -> impl Iterator<Item = &Function> {
+        self.functions.values().filter(|function| function.is_definer)
+    }
+
+    /// As GRANT takes it.
+    pub fn signature(&self, function: &Function) -> String {
+        let arguments = function.arguments.as_deref().unwrap_or_default();
+        format!("{}({arguments})", self.qualified(function.schema, &function.name))
     }
 
     pub fn columns(&self, table: Oid) -> &[Column] {

@@ -1,11 +1,15 @@
 //! `pg_policy`.
 
-use serde::Deserialize;
+use std::rc::Rc;
 
-use super::Privilege::{self, Delete, Insert, Select, Update};
+use foldhash::HashMap;
+use serde::{Deserialize, Deserializer};
+
 use super::by_table::on_table;
+use super::{PUBLIC, Privilege};
 use crate::server::{Oid, Query};
 use crate::sql::Ident;
+use crate::tree::{Condition, Rows};
 
 #[derive(Deserialize)]
 pub struct Policy {
@@ -15,8 +19,10 @@ pub struct Policy {
     command: Command,
     pub is_permissive: bool,
     pub roles: Vec<Oid>,
-    pub using: Option<String>,
-    with_check: Option<String>,
+    #[serde(deserialize_with = "condition")]
+    using: Option<Rc<Condition>>,
+    #[serde(deserialize_with = "condition")]
+    with_check: Option<Rc<Condition>>,
 }
 
 on_table!(Policy);
@@ -35,24 +41,86 @@ enum Command {
     Delete,
 }
 
+/// A point at which policies are applied. UPDATE has two: for the old row, and for the new one.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Clause {
+    Select,
+    Insert,
+    Update,
+    UpdateCheck,
+    Delete,
+}
+
+impl Clause {
+    pub const ALL: [Clause; 5] =
+        [Clause::Select, Clause::Insert, Clause::Update, Clause::UpdateCheck, Clause::Delete];
+
+    pub fn command(self) -> Privilege {
+        match self {
+            Clause::Select => Privilege::Select,
+            Clause::Insert => Privilege::Insert,
+            Clause::Update | Clause::UpdateCheck => Privilege::Update,
+            Clause::Delete => Privilege::Delete,
+        }
+    }
+
+    pub fn is_for_new_rows(self) -> bool {
+        matches!(self, Clause::Insert | Clause::UpdateCheck)
+    }
+
+    pub fn of(command: Privilege) -> impl Iterator<Item = Clause> + Clone {
+        Clause::ALL.into_iter().filter(move |clause| clause.command() == command)
+    }
+}
+
+fn condition<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Rc<Condition>>, D::Error> {
+    Ok(Option::<String>::deserialize(input)?.map(|text| Rc::new(Condition::new(text))))
+}
+
 impl Policy {
     pub fn query() -> Query {
         Query::new(include_str!("policy.sql"))
     }
 
-    pub fn commands(&self) -> &'static [Privilege] {
-        match self.command {
-            Command::All => &[Select, Insert, Update, Delete],
-            Command::Select => &[Select],
-            Command::Insert => &[Insert],
-            Command::Update => &[Update],
-            Command::Delete => &[Delete],
+    /// Many tables have the same condition, which is then kept and read once.
+    pub fn sharing(mut self, known: &mut HashMap<String, Rc<Condition>>) -> Policy {
+        for condition in [&mut self.using, &mut self.with_check].into_iter().flatten() {
+            match known.get(condition.text()) {
+                Some(same) => *condition = Rc::clone(same),
+                None => drop(known.insert(condition.text().into(), Rc::clone(condition))),
+            }
+        }
+        self
+    }
+
+    /// None if it has no say there. USING stands in for a missing WITH CHECK.
+    pub fn condition(&self, clause: Clause) -> Option<&Condition> {
+        match (self.command, clause) {
+            (Command::All | Command::Select, Clause::Select)
+            | (Command::All | Command::Update, Clause::Update)
+            | (Command::All | Command::Delete, Clause::Delete) => self.using.as_deref(),
+            (Command::All | Command::Insert, Clause::Insert)
+            | (Command::All | Command::Update, Clause::UpdateCheck) => {
+                self.with_check.as_deref().or(self.using.as_deref())
+            }
+            _ => None,
         }
     }
 
-    /// The condition on new rows. USING stands in for a missing WITH CHECK.
-    pub fn check(&self) -> Option<&String> {
-        let writes = matches!(self.command, Command::All | Command::Insert | Command::Update);
-        self.with_check.as_ref().or(self.using.as_ref()).filter(|_| writes)
+    pub fn rows(&self, clause: Clause) -> Option<Rows> {
+        self.condition(clause).map(Condition::rows)
+    }
+
+    pub fn conditions(&self) -> impl Iterator<Item = &Condition> {
+        [&self.using, &self.with_check].into_iter().flatten().map(Rc::as_ref)
+    }
+
+    /// Whether it tells rows apart, and does not simply let all or none through.
+    pub fn narrows(&self) -> bool {
+        self.conditions().any(|condition| condition.rows() == Rows::Some)
+    }
+
+    pub fn is_for_everyone(&self) -> bool {
+        self.roles.contains(&PUBLIC)
     }
 }

@@ -45,6 +45,14 @@ pub enum RelationKind {
 }
 
 impl RelationKind {
+    pub fn is_view(self) -> bool {
+        matches!(self, RelationKind::View | RelationKind::MaterializedView)
+    }
+
+    pub fn can_have_policies(self) -> bool {
+        matches!(self, RelationKind::Table | RelationKind::PartitionedTable)
+    }
+
     pub fn can_be_inherited_from(self) -> bool {
         matches!(self, RelationKind::Table | RelationKind::ForeignTable)
     }
@@ -77,6 +85,11 @@ impl Relation {
 
     pub fn is_security_invoker(&self) -> bool {
         self.option("security_invoker").is_some_and(is_true)
+    }
+
+    /// Whether `security_invoker = false` is written out, which says that it is meant to read as its owner.
+    pub fn is_declared_open(&self) -> bool {
+        self.option("security_invoker").is_some_and(|value| !is_true(value))
     }
 
     pub fn is_security_barrier(&self) -> bool {

@@ -13,6 +13,8 @@ pub struct Role {
     pub can_login: bool,
     pub bypasses_row_security: bool,
     pub inherits: bool,
+    /// With CREATEROLE and CREATEDB, as a managed server gives in place of a superuser.
+    pub is_administrator: bool,
 }
 
 impl Role {

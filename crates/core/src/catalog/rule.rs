@@ -48,12 +48,14 @@ impl Rule {
     }
 }
 
-/// A relation that a rule depends on.
+/// Something that a rule depends on.
 #[derive(Deserialize)]
 pub struct RuleSource {
     pub rule: Oid,
-    pub relation: Oid,
-    /// If not, it may be merely named in a `regclass` constant.
+    /// The oid of its catalog.
+    pub class: Oid,
+    pub oid: Oid,
+    /// If not, a relation may be merely named in a `regclass` constant.
     pub uses_columns: bool,
 }
 

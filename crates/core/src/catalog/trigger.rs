@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::Privilege;
 use super::by_table::on_table;
 use crate::server::{Oid, Query};
 use crate::sql::Ident;
@@ -16,7 +17,7 @@ pub struct Trigger {
     pub firing: Firing,
     /// The timing, level and events, as the bits of `tgtype`.
     pub events: i16,
-    function: Oid,
+    pub function: Oid,
     pub constraint: Oid,
     /// A foreign key's table on the other side, or 0.
     pub other_table: Oid,
@@ -77,6 +78,17 @@ impl Trigger {
 
     pub fn is_on_update(&self) -> bool {
         self.events & 16 != 0
+    }
+
+    /// Whether it is a view's INSTEAD OF trigger for this command.
+    pub fn replaces(&self, command: Privilege) -> bool {
+        let event = match command {
+            Privilege::Insert => 4,
+            Privilege::Delete => 8,
+            Privilege::Update => 16,
+            _ => return false,
+        };
+        self.events & 64 != 0 && self.events & event != 0
     }
 
     /// Whether it is on a foreign key's referencing side: `RI_FKey_check_ins` or `RI_FKey_check_upd`.

@@ -30,7 +30,7 @@ pub fn check(cx: &Context, report: &mut Report) {
                 "Conflicting rows can go in, and the fix does not recheck rows written meanwhile: {NEVER_RECHECKED}"
             ))
         };
-        let draft = with_trigger_repair(catalog, &idle.triggers, &idle.triggers, draft)
+        let draft = with_trigger_repair(catalog, idle.declared, &idle.triggers, draft)
             .also_in(schemas_of(catalog, idle.triggers.iter().map(|trigger| trigger.table)));
         report.add(Subject::Constraint(idle.declared.oid), draft);
     }

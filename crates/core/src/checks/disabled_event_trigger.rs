@@ -14,7 +14,7 @@ pub const DOCUMENTATION: Documentation = Documentation {
 };
 
 pub fn check(cx: &Context, report: &mut Report) {
-    let silences = cx.logins.silences(cx.catalog, &cx.roles, EVENT_TRIGGERS);
+    let silences = cx.logins.silences(cx.catalog, cx.roles, EVENT_TRIGGERS);
     for trigger in cx.catalog.event_triggers.values() {
         let draft = match trigger.firing {
             _ if !silences.is_empty() => {
@@ -24,7 +24,8 @@ pub fn check(cx: &Context, report: &mut Report) {
             Firing::Disabled => Draft::breach("Commands skip this event trigger, because it is disabled"),
             Firing::Replica => Draft::gap(
                 "The event trigger fires only while session_replication_role is replica, so ordinary commands skip it",
-            ),
+            )
+            .choices("Use ENABLE or ENABLE ALWAYS, or waive it if that is meant"),
             Firing::Origin | Firing::Always => continue,
         };
         let mut evidence = format!("pg_event_trigger.evtenabled = {}", trigger.firing.letter());

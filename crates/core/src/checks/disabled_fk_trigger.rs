@@ -34,7 +34,7 @@ pub fn check(cx: &Context, report: &mut Report) {
         .also_in(schemas_of(catalog, referencing.map(|trigger| trigger.table)));
         report.add(
             Subject::Constraint(idle.declared.oid),
-            with_trigger_repair(catalog, &matter, &idle.triggers, draft),
+            with_trigger_repair(catalog, idle.declared, &matter, draft),
         );
     }
 }

@@ -22,7 +22,8 @@ pub fn check(cx: &Context, report: &mut Report) {
             )),
             Firing::Replica => Draft::gap(
                 "The rule applies only while session_replication_role is replica, so ordinary statements skip it",
-            ),
+            )
+            .choices("Use ENABLE RULE or ENABLE ALWAYS RULE, or waive it if that is meant"),
             Firing::Origin | Firing::Always => continue,
         };
         report.add(

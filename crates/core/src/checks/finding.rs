@@ -30,6 +30,7 @@ pub enum Subject {
     Trigger(Oid),
     Rule(Oid),
     Policy(Oid),
+    Function(Oid),
     EventTrigger(Oid),
 }
 

@@ -9,6 +9,17 @@ impl Fix {
         Fix::default()
     }
 
+    /// One after the other.
+    pub fn all(fixes: impl IntoIterator<Item = Fix>) -> Fix {
+        fixes.into_iter().filter_map(Fix::into_text).collect()
+    }
+
+    /// An expression for the path on which a block deparses an object and creates it again. `IS DISTINCT FROM`,
+    /// `NULLIF` and `CASE` cannot name their operator's schema, and would otherwise come back with another.
+    pub fn operator_path(class: &str, object: &str) -> String {
+        format!(include_str!("fixes/operator_path.sql"), class = class, object = object).trim_end().into()
+    }
+
     /// Adds a statement, with its semicolon.
     pub fn then(mut self, statement: impl AsRef<str>) -> Fix {
         self.0.extend([if self.0.is_empty() { "" } else { "\n" }, statement.as_ref()]);

@@ -9,8 +9,9 @@ pub const DOCUMENTATION: Documentation = Documentation {
     cause: "A concurrent build, reindex or drop did not finish, and the index is not unique, or a valid \
         index enforces the same, or it is a `_ccnew` or `_ccold` leftover. A partitioned index waits for \
         its partitions' indexes.",
-    repair: "Drop a leftover or a redundant index (on a TOAST table, as a superuser), rebuild any other, \
-        and attach the partitions' indexes to a partitioned one.",
+    repair: "Drop a leftover (on a TOAST table, as a superuser), or a key that has a valid twin. Rebuild any \
+        other, since foreign keys and ON CONFLICT may need it, and attach the partitions' indexes to a \
+        partitioned one.",
 };
 
 pub fn check(cx: &Context, report: &mut Report) {

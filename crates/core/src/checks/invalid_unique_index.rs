@@ -11,7 +11,7 @@ pub const DOCUMENTATION: Documentation = Documentation {
         invalid.",
     repair: "Remove the duplicates, then reindex. On a partitioned table the fix builds and attaches \
         only what is missing, blocking writes to those partitions; where the server cannot validate the \
-        index in place (13, and older minor releases) it rebuilds all of it. An index whose concurrent \
+        index in place (13, and older minor releases) it rebuilds all of it, keeping names and replica identities. An index whose concurrent \
         drop was interrupted is dropped.",
 };
 

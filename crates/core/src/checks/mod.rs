@@ -3,6 +3,8 @@
 mod finding;
 mod fix;
 mod place;
+mod policy_copies;
+mod policy_fixes;
 mod report;
 mod wording;
 
@@ -66,10 +68,15 @@ kinds! {
         DisabledEventTrigger in disabled_event_trigger,
         ReplicaModeDefault in replica_mode_default,
         UnenforcedRls in unenforced_rls,
+        RlsBypassedByRole in rls_bypassed_by_role,
         PolicyWithoutRls in policy_without_rls,
         RlsBypassedByPartition in rls_bypassed_by_partition,
         RlsBypassedByView in rls_bypassed_by_view,
+        RlsBypassedByFunction in rls_bypassed_by_function,
         ShadowedPolicy in shadowed_policy,
+        VoidPolicy in void_policy,
+        OpenWritePolicy in open_write_policy,
+        TableWithoutRls in table_without_rls,
     }
     from_grant_rules {
         ForbiddenPrivilege in forbidden_privilege,

@@ -10,7 +10,7 @@ pub const DOCUMENTATION: Documentation = Documentation {
     summary: "A CHECK or foreign key is NOT ENFORCED.",
     severity: "breach; gap for a CHECK on a partitioned table whose every partition enforces it.",
     cause: "It was declared or altered `NOT ENFORCED` (18 and later), often for a load.",
-    repair: "Correct the rows that break it, then enforce it. A CHECK has to be dropped and added \
+    repair: "Correct the rows that break it, then enforce it. On 18 a CHECK has to be dropped and added \
         again.",
 };
 
@@ -39,13 +39,14 @@ pub fn check(cx: &Context, report: &mut Report) {
 
 fn enforce(catalog: &Catalog, constraint: &Constraint) -> Fix {
     let (table, name) = (catalog.name(constraint.table), &constraint.name);
-    if constraint.kind == ConstraintKind::ForeignKey {
+    if constraint.kind == ConstraintKind::ForeignKey || catalog.major >= 19 {
         return format!("ALTER TABLE {table} ALTER CONSTRAINT {name} ENFORCED;").into();
     }
     let block = format!(
         include_str!("fixes/recreate_check.sql"),
         table = literal(&table),
-        name = literal(&name.plain())
+        name = literal(&name.plain()),
+        operator_path = Fix::operator_path("pg_constraint", "original"),
     );
     Fix::none().then_block(&block).then(validate(catalog, constraint.table, constraint))
 }

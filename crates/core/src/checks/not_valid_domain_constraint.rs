@@ -14,13 +14,16 @@ pub fn check(cx: &Context, report: &mut Report) {
     for constraint in cx.catalog.constraints.on(0).filter(|constraint| !constraint.is_validated) {
         let Some(domain) = cx.catalog.domains.get(&constraint.domain) else { continue };
         let name = cx.catalog.qualified(domain.schema, &domain.name);
-        let mut draft = Draft::gap(format!(
+        let validate = format!("ALTER DOMAIN {name} VALIDATE CONSTRAINT {};", constraint.name);
+        let draft = Draft::gap(format!(
             "Values of domain {name} older than this constraint were never checked, and can be copied into new rows"
         ))
-        .evidence(format!("pg_constraint.convalidated = false on domain {name}"));
-        if !domain.is_stored_in_array {
-            draft = draft.fix(format!("ALTER DOMAIN {name} VALIDATE CONSTRAINT {};", constraint.name));
-        }
+        .evidence(format!("pg_constraint.convalidated = false on domain {name}"))
+        .fix_or(
+            (!domain.is_stored_nested).then(|| validate.into()),
+            "It cannot be validated while a column holds it inside an array, a range or a composite: \
+             change that column's type first, or check the values yourself and waive it",
+        );
         report.add(Subject::Constraint(constraint.oid), draft);
     }
 }

@@ -35,6 +35,11 @@ impl Place {
                     return Some(Place { object, table: None, schema: Some(domain.schema), owner });
                 }
             },
+            Subject::Function(oid) => {
+                let function = &catalog.functions[&oid];
+                let (object, schema) = (catalog.signature(function), Some(function.schema));
+                return Some(Place { object, table, schema, owner: (class::FUNCTION, oid) });
+            }
             Subject::EventTrigger(oid) => {
                 let object = catalog.event_triggers[&oid].name.to_string();
                 return Some(Place { object, table: None, schema: None, owner: (class::EVENT_TRIGGER, oid) });

@@ -15,6 +15,7 @@ pub fn check(cx: &Context, report: &mut Report) {
             let draft = Draft::gap(
                 "The table has no replica identity, so UPDATE and DELETE fail whenever a publication replicates them",
             )
+            .choices("Choose one with ALTER TABLE ... REPLICA IDENTITY: DEFAULT, USING INDEX or FULL")
             .evidence("pg_class.relreplident = i, and no valid index has pg_index.indisreplident");
             report.add(Subject::Relation(table.oid), draft);
         }

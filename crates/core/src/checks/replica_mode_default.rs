@@ -14,7 +14,7 @@ pub const DOCUMENTATION: Documentation = Documentation {
 };
 
 pub fn check(cx: &Context, report: &mut Report) {
-    for Silence { place, evidence, fix } in cx.logins.silences(cx.catalog, &cx.roles, REPLICATION_ROLE) {
+    for Silence { place, evidence, fix } in cx.logins.silences(cx.catalog, cx.roles, REPLICATION_ROLE) {
         let draft = Draft::breach(format!(
             "Sessions start in replica mode (set for {place}), which skips foreign keys, deferrable keys, \
              triggers and rules, and the fix does not recheck rows written meanwhile"

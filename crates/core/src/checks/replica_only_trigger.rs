@@ -17,6 +17,7 @@ pub fn check(cx: &Context, report: &mut Report) {
             "The trigger is declared to fire only while session_replication_role is replica, \
              so ordinary writes can skip it",
         )
+        .choices("Use ENABLE TRIGGER or ENABLE ALWAYS TRIGGER, or waive it if that is meant")
         .evidence("pg_trigger.tgenabled = R")
         .also_in(schemas_of(cx.catalog, idle.triggers.iter().map(|copy| copy.table)));
         report.add(Subject::Trigger(idle.declared.oid), draft);

@@ -9,6 +9,7 @@ use crate::sql::some_of;
 pub struct Draft {
     severity: Severity,
     detail: String,
+    choices: &'static str,
     evidence: String,
     fix: Fix,
     table: Option<Oid>,
@@ -18,8 +19,8 @@ pub struct Draft {
 impl Draft {
     /// `detail` is a sentence without its full stop.
     pub fn new(severity: Severity, detail: impl Into<String>) -> Draft {
-        let (evidence, fix) = Default::default();
-        Draft { severity, detail: detail.into(), evidence, fix, table: None, schemas: Vec::new() }
+        let (choices, evidence, fix) = Default::default();
+        Draft { severity, detail: detail.into(), choices, evidence, fix, table: None, schemas: Vec::new() }
     }
 
     pub fn breach(detail: impl Into<String>) -> Draft {
@@ -45,6 +46,19 @@ impl Draft {
 
     pub fn fix(self, fix: impl Into<Fix>) -> Draft {
         Draft { fix: fix.into(), ..self }
+    }
+
+    /// A second sentence for the detail, on what can be done.
+    pub fn choices(self, choices: &'static str) -> Draft {
+        Draft { choices, ..self }
+    }
+
+    /// The fix if a harmless one is known, and otherwise the choices.
+    pub fn fix_or(self, fix: Option<Fix>, choices: &'static str) -> Draft {
+        match fix {
+            Some(fix) => self.fix(fix),
+            None => self.choices(choices),
+        }
     }
 
     /// The table whose guarantee it is, where that is not the subject's own.
@@ -96,7 +110,10 @@ impl<'a> Report<'a> {
             object,
             relation: table.map(|table| self.catalog.name(table)),
             severity: draft.severity,
-            detail: draft.detail + ".",
+            detail: match draft.choices {
+                "" => draft.detail + ".",
+                choices => format!("{}. {choices}.", draft.detail),
+            },
             evidence: draft.evidence,
             fix: draft.fix.into_text(),
             subject,

@@ -2,63 +2,74 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
+use super::policy_fixes::protect_like;
 use super::wording::{MOST_ROLES, schemas_of, some_roles};
 use super::{Documentation, Draft, Fix, Report, Subject};
 use crate::analysis::Context;
-use crate::analysis::leaks::RelativeLeak;
 use crate::analysis::roles::RoleSet;
-use crate::catalog::{Catalog, RelationKind};
+use crate::analysis::row_security::RelativeLeak;
+use crate::catalog::{Catalog, Clause, Policy};
 use crate::server::Oid;
 
 pub const DOCUMENTATION: Documentation = Documentation {
-    summary: "Protected rows can be reached through an unprotected partition, child or parent.",
-    severity: "breach.",
+    summary: "A partition, child or parent gives a bound role more rows than the table's policies do.",
+    severity: "breach; gap when roles come only through views that are declared open or filter by who asks.",
     cause: "A query obeys only the policies of the table that it names. `GRANT ... ON ALL TABLES`, \
-        default privileges, `pg_read_all_data` or ownership gives a role the relative that has none. The \
-        object is the family's root.",
-    repair: "Enable row security on the children, which closes them to direct use and changes nothing \
-        through the parent. An unprotected parent needs policies of its own, a foreign table a REVOKE, \
-        and a view over the child another source: those are your decision.",
+        default privileges, `pg_read_all_data` or ownership gives a role a relative that has none, has an \
+        open one, or lacks a restrictive one. The object is the family's root.",
+    repair: "Give each child its parent's policies and enable row security on it, as the fix does. A parent \
+        needs policies of its own, a child with other policies a choice between them, a foreign table a \
+        REVOKE, and a view over the child another source: there is no fix for those.",
 };
 
 pub fn check(cx: &Context, report: &mut Report) {
     let catalog = cx.catalog;
-    let mut by_root: BTreeMap<Oid, Vec<(&RelativeLeak, Oid)>> = BTreeMap::new();
-    for leak in &cx.leaks().by_relative {
-        for &table in &leak.tables {
-            let upper = if leak.relative.is_ancestor { leak.relative.oid } else { table };
-            by_root.entry(root_of(catalog, upper)).or_default().push((leak, table));
-        }
+    if !catalog.protected_tables().any(|table| catalog.inheritance.has_relatives(table.oid)) {
+        return;
+    }
+    let mut by_root: BTreeMap<Oid, Vec<RelativeLeak>> = BTreeMap::new();
+    for leak in cx.row_security().relative_leaks() {
+        let upper = if leak.is_ancestor { leak.way } else { leak.table };
+        by_root.entry(root_of(catalog, upper.oid)).or_default().push(leak);
     }
 
-    for (root, pairs) in by_root {
-        let leaks = || pairs.iter().map(|(leak, _)| *leak).dedup_by(|a, b| a.relative == b.relative);
-        let open = || leaks().map(|leak| leak.relative.oid);
-        let roles = RoleSet::from_iter(leaks().flat_map(|leak| leak.users.roles.iter().take(MOST_ROLES)));
-        let state = |oid: Oid| {
-            let table = catalog.relation(oid);
-            let (enabled, forced) = (table.has_row_security, table.forces_row_security);
-            format!(
-                "pg_class.relrowsecurity = {enabled}, relforcerowsecurity = {forced} on {}",
-                catalog.name(oid)
+    for (root, leaks) in by_root {
+        let (sets, ways) = (&cx.row_security().sets, || leaks.iter().map(|leak| leak.way.oid).dedup());
+        let users = leaks.iter().map(|leak| leak.users.all(sets)).unique();
+        let roles =
+            RoleSet::from_iter(users.flat_map(|set| sets.get(set).iter().take(MOST_ROLES).collect_vec()));
+        let roles = some_roles(cx, &roles);
+        let draft = if leaks.iter().all(|leak| leak.users.unscreened.is_empty()) {
+            Draft::gap(format!(
+                "Only a view's own filter or declaration, and no policy, keeps roles that row security binds \
+                 (such as {roles}) from protected rows in"
+            ))
+        } else {
+            Draft::breach(format!(
+                "Roles that row security binds (such as {roles}) reach rows that the policies do not give them, through"
+            ))
+            .fix_or(
+                protect(cx, &leaks),
+                "Give those tables the same policies with row security on, or revoke them and the views over them",
             )
         };
-        let can_close = |leak: &RelativeLeak| {
-            !leak.users.are_indirect
-                && !leak.relative.is_ancestor
-                && catalog.relation(leak.relative.oid).kind != RelationKind::ForeignTable
-        };
-        let closing = pairs.iter().map(|(leak, table)| close(catalog, leak.relative.oid, *table));
-        let draft = Draft::breach(format!(
-            "Roles that row security binds (such as {}) reach protected rows, with no policy applied, through",
-            some_roles(cx, &roles)
-        ))
-        .naming(&catalog.names(open()))
-        .evidence(open().map(state).min().unwrap_or_default())
-        .fix(if leaks().all(can_close) { closing.sorted().dedup().collect() } else { Fix::none() })
-        .also_in(schemas_of(catalog, open().chain(pairs.iter().map(|(_, table)| *table))));
+        let draft = draft
+            .naming(&catalog.names(ways()))
+            .evidence(ways().map(|way| state(catalog, way)).min().unwrap_or_default())
+            .also_in(schemas_of(catalog, ways().chain(leaks.iter().map(|leak| leak.table.oid))));
         report.add(Subject::Relation(root), draft);
     }
+}
+
+fn state(catalog: &Catalog, oid: Oid) -> String {
+    let table = catalog.relation(oid);
+    let (enabled, forced) = (table.has_row_security, table.forces_row_security);
+    let policies =
+        if catalog.policies.has_table(oid) { ", whose rows in pg_policy let more through" } else { "" };
+    format!(
+        "pg_class.relrowsecurity = {enabled}, relforcerowsecurity = {forced} on {}{policies}",
+        catalog.name(oid)
+    )
 }
 
 /// The farthest ancestor, and of several the oldest.
@@ -74,9 +85,22 @@ fn root_of(catalog: &Catalog, table: Oid) -> Oid {
         .unwrap_or(table)
 }
 
-fn close(catalog: &Catalog, child: Oid, protected: Oid) -> String {
-    let protected = catalog.relation(protected);
-    let binds_the_owner = protected.forces_row_security || catalog.relation(child).owner != protected.owner;
-    let force = if binds_the_owner { ", FORCE ROW LEVEL SECURITY" } else { "" };
-    format!("ALTER TABLE {} ENABLE ROW LEVEL SECURITY{force};", catalog.name(child))
+/// Only where every way is a child of one table, and has no policy that this table lacks.
+fn protect(cx: &Context, leaks: &[RelativeLeak]) -> Option<Fix> {
+    let (catalog, parent) = (cx.catalog, leaks.first()?.table);
+    let is_a_copy = |own: &Policy| {
+        catalog.policies.on(parent.oid).any(|it| {
+            (&it.name, it.is_permissive, &it.roles) == (&own.name, own.is_permissive, &own.roles)
+                && Clause::ALL.into_iter().all(|clause| it.rows(clause) == own.rows(clause))
+        })
+    };
+    let can_be_mended = |leak: &RelativeLeak| {
+        leak.table.oid == parent.oid
+            && !leak.is_ancestor
+            && !leak.is_past_its_policies
+            && catalog.policies.on(leak.way.oid).all(is_a_copy)
+    };
+    leaks.iter().all(can_be_mended).then_some(())?;
+    let children = leaks.iter().map(|leak| leak.way).sorted_by_cached_key(|way| catalog.name(way.oid));
+    protect_like(cx, parent, parent.forces_row_security, &children.collect_vec())
 }

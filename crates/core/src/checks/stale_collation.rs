@@ -6,6 +6,7 @@ use super::{Documentation, Draft, Fix, Report, Subject};
 use crate::analysis::Context;
 use crate::catalog::{Catalog, CollationVersion, Index, RelationKind};
 use crate::server::Oid;
+use crate::sql::literal;
 
 pub const DOCUMENTATION: Documentation = Documentation {
     summary: "A unique index rests on a collation whose version has changed.",
@@ -24,8 +25,7 @@ const MOST_LISTED: usize = 10;
 struct Repair {
     name: String,
     evidence: String,
-    reindex: Vec<String>,
-    block: String,
+    fix: Fix,
     keys: Vec<Oid>,
 }
 
@@ -39,37 +39,46 @@ pub fn check(cx: &Context, report: &mut Report) {
         repair.keys.iter().for_each(|key| by_key.entry(*key).or_default().push(repair));
     }
     for (key, repairs) in by_key {
-        let reindex: Fix = repairs.iter().flat_map(|repair| repair.reindex.clone()).collect();
         let draft = Draft::gap(
             "If the sort order changed, duplicates can go in: the index was built under another version of collation",
         )
         .naming(&repairs.iter().map(|repair| repair.name.clone()).collect_vec())
         .evidence(repairs.iter().map(|repair| repair.evidence.as_str()).min().unwrap_or_default())
-        .fix(repairs.iter().fold(reindex, |fix, repair| fix.then_block(&repair.block)));
+        .fix(Fix::all(repairs.iter().map(|repair| repair.fix.clone())));
         report.add(Subject::Index(key), draft);
     }
 }
 
 fn repair(catalog: &Catalog, collation: &CollationVersion) -> Repair {
     let name = catalog.qualified(collation.schema, &collation.name);
-    let (field, refresh) = match collation.is_default() {
+    let (field, refresh, has_changed) = match collation.is_default() {
         true => (
             "pg_database.datcollversion",
-            format!("ALTER DATABASE {} REFRESH COLLATION VERSION", catalog.database.name),
+            "EXECUTE format('ALTER DATABASE %I REFRESH COLLATION VERSION', current_database())".into(),
+            "(SELECT datcollversion <> pg_database_collation_actual_version(oid) FROM pg_database WHERE datname = current_database())",
         ),
-        false => ("pg_collation.collversion", format!("ALTER COLLATION {name} REFRESH VERSION")),
+        false => (
+            "pg_collation.collversion",
+            format!("ALTER COLLATION {name} REFRESH VERSION"),
+            "(SELECT collversion <> pg_collation_actual_version(oid) FROM pg_collation WHERE oid = stale)",
+        ),
     };
     let relation = |index: &Index| catalog.relation(index.oid);
     let resting = catalog.indexes.iter().filter(|index| index.is_valid && index.rests_on(collation.oid));
     let resting = resting.filter(|index| !relation(index).is_temporary());
     let resting = resting.sorted_by_key(|index| index.oid).collect_vec();
 
-    // A rebuild gives an index a new file, which is how the fix tells what it has yet to do.
-    let newest_file = resting.iter().map(|index| relation(index).file).max().unwrap_or(0);
-    let not_rebuilt =
-        format!(include_str!("fixes/not_rebuilt.sql"), newest_file = newest_file, collation = collation.oid);
+    // A rebuild gives an index a new file, so the fix notes the old ones to tell what it has yet to do.
+    let setting = "'promise_guard_fix.stale_files'";
+    let note_files = format!(
+        include_str!("fixes/note_files.sql"),
+        setting = setting,
+        collation = literal(&name),
+        has_changed = has_changed
+    );
+    let not_rebuilt = format!(include_str!("fixes/not_rebuilt.sql"), setting = setting);
     let not_rebuilt = not_rebuilt.trim_end();
-    let reindex = if resting.len() <= MOST_LISTED {
+    let reindex: Vec<String> = if resting.len() <= MOST_LISTED {
         let plain =
             resting.iter().filter(|index| relation(index).kind == RelationKind::Index && !index.is_exclusion);
         plain.map(|index| format!("REINDEX INDEX CONCURRENTLY {};", catalog.name(index.oid))).collect()
@@ -86,12 +95,11 @@ fn repair(catalog: &Catalog, collation: &CollationVersion) -> Repair {
     Repair {
         name,
         evidence: format!("{field} = {}, but the library has {actual}", collation.recorded),
-        reindex,
-        block: format!(
+        fix: reindex.iter().fold(Fix::none().then_block(&note_files), Fix::then).then_block(&format!(
             include_str!("fixes/refresh_collation.sql"),
             not_rebuilt = not_rebuilt,
             refresh = refresh
-        ),
+        )),
         keys: resting.into_iter().filter(is_key).map(|index| index.oid).collect(),
     }
 }

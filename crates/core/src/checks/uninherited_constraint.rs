@@ -12,7 +12,8 @@ pub const DOCUMENTATION: Documentation = Documentation {
         tables.",
     cause: "`INHERITS` copies neither keys nor foreign keys, yet the child's rows show in the parent. \
         Before 18 a child can also drop an inherited NOT NULL; the object is then `schema.table.column`. \
-        NO INHERIT is taken at its word.",
+        NO INHERIT is taken at its word, and a child's foreign key may reference a child of the \
+        parent's target.",
     repair: "Add the same to each child. Only declarative partitioning makes a key hold across tables.",
 };
 
@@ -34,11 +35,15 @@ pub fn check(cx: &Context, report: &mut Report) {
                 "pg_inherits has {} below the table, with no such {what}",
                 catalog.name(*first)
             ))
-            .fix(add_to_children(catalog, promise, parent, &lacking))
+            .fix_or(
+                add_to_children(catalog, promise, parent, &lacking),
+                "Give each child one that suits it, take the child out with NO INHERIT, or waive this if it is meant",
+            )
             .also_in(schemas_of(catalog, lacking)),
             (None, Promise::Key(_)) => Draft::gap(
                 "Every child repeats this key, but two of the tables can still hold the same value",
             )
+            .choices("Use declarative partitioning, or keep the values apart by other means and waive this")
             .evidence("pg_inherits lists children, and each has an index of its own"),
             (None, _) => continue,
         };
@@ -46,20 +51,23 @@ pub fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-fn add_to_children(catalog: &Catalog, promise: Promise, parent: Oid, lacking: &[Oid]) -> Fix {
+fn add_to_children(catalog: &Catalog, promise: Promise, parent: Oid, lacking: &[Oid]) -> Option<Fix> {
     let (table, children) = (catalog.name(parent), catalog.names(lacking.iter().copied()));
-    match promise {
+    Some(match promise {
         Promise::NotNull(_, number) => {
-            let Some(column) = catalog.column(parent, number) else { return Fix::none() };
+            let column = catalog.column(parent, number)?;
             let set = |child: &String| {
                 format!("ALTER TABLE ONLY {child} ALTER COLUMN {} SET NOT NULL;", column.name)
             };
             children.iter().map(set).collect()
         }
         // A foreign table can have neither a key nor a foreign key.
-        _ if lacking.iter().any(|child| catalog.relation(*child).kind != RelationKind::Table) => Fix::none(),
+        _ if lacking.iter().any(|child| catalog.relation(*child).kind != RelationKind::Table) => return None,
         Promise::ForeignKey(key) => {
             let key = &catalog.constraints[key];
+            // A copy would refuse the rows that reference those of the target's children.
+            let has_children = !catalog.inheritance.children(key.referenced).is_empty();
+            (!has_children || catalog.is_partitioned(key.referenced)).then_some(())?;
             let fix = Fix::none().then_block(&format!(
                 include_str!("fixes/copy_foreign_key.sql"),
                 table = literal(&table),
@@ -73,6 +81,7 @@ fn add_to_children(catalog: &Catalog, promise: Promise, parent: Oid, lacking: &[
             index = literal(&catalog.name(index)),
             heading = literal(&format!("CREATE UNIQUE INDEX {} ON {table}", catalog.relation(index).name)),
             children = array_literal(&children),
+            operator_path = Fix::operator_path("pg_class", "original"),
         )),
-    }
+    })
 }

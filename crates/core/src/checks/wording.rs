@@ -22,6 +22,19 @@ pub fn some_roles(cx: &Context, roles: &RoleSet) -> String {
     cx.roles.list(roles).take(MOST_ROLES).map(|role| &role.name).join(", ")
 }
 
+/// Why policies give a role more of a table than they give others, to follow "who".
+pub fn why_it_gets_more(cx: &Context, role: Oid, table: Oid) -> &'static str {
+    let is_the_owner = |owner: Oid| cx.roles.has_rights_of(role, owner);
+    match cx.roles.get(role) {
+        Some(role) if role.is_superuser => "is a superuser",
+        Some(role) if role.bypasses_row_security => "has BYPASSRLS",
+        _ if cx.catalog.relation(table).exempt_owner().is_some_and(is_the_owner) => {
+            "has the rights of the unforced table's owner"
+        }
+        _ => "has an open policy, or lacks a restrictive one",
+    }
+}
+
 pub fn validate(catalog: &Catalog, table: Oid, constraint: &Constraint) -> String {
     format!("ALTER TABLE {} VALIDATE CONSTRAINT {};", catalog.name(table), constraint.name)
 }
@@ -43,12 +56,23 @@ pub fn with_index_repair(catalog: &Catalog, invalid: &InvalidIndex, draft: Draft
     let can_be_indexed = |table: &Oid| {
         matches!(catalog.relation(*table).kind, RelationKind::Table | RelationKind::MaterializedView)
     };
-    let fix = if invalid.activity.is_some() || !invalid.unguarded.iter().all(can_be_indexed) {
+    let (mut draft, is_indexable) = (draft, invalid.unguarded.iter().all(can_be_indexed));
+    let fix = if invalid.activity.is_some() {
+        Fix::none()
+    } else if !is_indexable {
+        draft = draft.choices("Those tables can take no such index: detach them, or drop this one");
         Fix::none()
     } else if invalid.is_partitioned {
-        Fix::from_iter(reindex())
-            .then_block(&format!(include_str!("fixes/attach_indexes.sql"), index = literal(&name)))
-    } else if invalid.is_leftover || !index.is_live || index.is_unique && invalid.unguarded.is_empty() {
+        Fix::from_iter(reindex()).then_block(&format!(
+            include_str!("fixes/attach_indexes.sql"),
+            index = literal(&name),
+            operator_path = Fix::operator_path("pg_class", "root"),
+        ))
+    } else if let Some(table) = catalog.toast_owners.get(&index.table) {
+        // Its name holds an oid.
+        let table = literal(&catalog.name(*table));
+        Fix::none().then_block(&format!(include_str!("fixes/drop_toast_indexes.sql"), table = table))
+    } else if invalid.is_leftover || !index.is_live || invalid.has_twin {
         format!("DROP INDEX CONCURRENTLY {name};").into()
     } else {
         reindex().collect()
@@ -59,18 +83,26 @@ pub fn with_index_repair(catalog: &Catalog, invalid: &InvalidIndex, draft: Draft
         .also_in(schemas_of(catalog, invalid.unguarded.iter().copied()))
 }
 
-/// Names the tables on which a constraint's triggers that `matter` do not fire, and enables `all` of them.
-pub fn with_trigger_repair(catalog: &Catalog, matter: &[&Trigger], all: &[&Trigger], draft: Draft) -> Draft {
+/// Names the tables on which these triggers of a constraint do not fire, and enables all that it has.
+pub fn with_trigger_repair(
+    catalog: &Catalog,
+    constraint: &Constraint,
+    idle: &[&Trigger],
+    draft: Draft,
+) -> Draft {
     let state = |trigger: &&Trigger| {
         let (firing, table) = (trigger.firing.letter(), catalog.name(trigger.table));
         format!("pg_trigger.tgenabled = {firing} for {} on {table}", trigger.name)
     };
-    // One by one, since on 13 and 14 enabling a parent's triggers does not reach its partitions.
-    let enable = |trigger: &&Trigger| {
-        format!("ALTER TABLE ONLY {} ENABLE TRIGGER {};", catalog.name(trigger.table), trigger.name)
-    };
+    // Their names hold oids, so the fix looks them up. It takes them one by one, since on 13 and 14 enabling a
+    // parent's triggers does not reach its partitions.
+    let enable = format!(
+        include_str!("fixes/enable_triggers.sql"),
+        table = literal(&catalog.name(constraint.table)),
+        name = literal(&constraint.name.plain()),
+    );
     draft
-        .naming(&catalog.names(matter.iter().map(|trigger| trigger.table)))
-        .evidence(matter.iter().map(state).min().unwrap_or_default())
-        .fix(Fix::from_iter(all.iter().map(enable).sorted()))
+        .naming(&catalog.names(idle.iter().map(|trigger| trigger.table)))
+        .evidence(idle.iter().map(state).min().unwrap_or_default())
+        .fix(Fix::none().then_block(&enable))
 }

@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use roaring::RoaringBitmap;
 
 use super::objects::{Object, ObjectRows, Objects};
@@ -15,7 +15,7 @@ use crate::analysis::roles::{RoleSet, Roles, Via};
 use crate::catalog::{AclItem, Grant, Grants, PUBLIC, Privilege, RoleRows};
 use crate::checks::Kind;
 use crate::error::Result;
-use crate::object_type::{ObjectType, Unknown};
+use crate::object_type::{ObjectType, Sort, Unknown};
 use crate::server::{Batch, Interrupts, Oid, Server};
 
 /// What all the rules of one call are judged against.
@@ -32,6 +32,8 @@ pub struct Audit {
     /// The schemas in which it selects one of this extension's own objects, kept or not.
     pub schemas_of_ours: HashSet<Option<Oid>>,
     pub privileges: Rc<Privileges>,
+    /// The roles that other `deny` rules on the same sort of object select.
+    pub denied_elsewhere: RoleSet,
     roles: RoleSet,
 }
 
@@ -89,12 +91,33 @@ pub fn audit(
     batch.run(server, &mut grants)?;
 
     let privileges = Rc::new(Privileges { roles, grants, interrupts: server.interrupts() });
-    let audit = |(rule, (objects, schemas_of_ours, unknown_objects)): (Rule, (_, _, Vec<Unknown>))| {
-        let (roles, mut unknown) = select_roles(&privileges.roles, &rule.roles);
+    let selected_roles = rules.iter().map(|rule| select_roles(&privileges.roles, &rule.roles)).collect_vec();
+    // For each sort of object, the roles that one such rule selects, and those that several do.
+    let mut denied: HashMap<ObjectType, (RoleSet, RoleSet)> = HashMap::new();
+    for (rule, (roles, _)) in rules.iter().zip(&selected_roles).filter(|(rule, _)| rule.mode == Mode::Deny) {
+        let (once, again) = denied.entry(rule.objects.object_type).or_default();
+        *again |= &*once & roles;
+        *once |= roles;
+    }
+    let mut audits = Vec::new();
+    for (rule, selection, (roles, mut unknown)) in izip!(rules, selections, selected_roles) {
+        let (objects, schemas_of_ours, unknown_objects) = selection;
         unknown.extend(unknown_objects);
-        Rc::new(Audit { rule, unknown, objects, schemas_of_ours, privileges: Rc::clone(&privileges), roles })
-    };
-    Ok(rules.into_iter().zip(selections).map(audit).collect())
+        let denied = denied.get(&rule.objects.object_type);
+        let mut denied_elsewhere = denied.map(|(once, again)| (once - &roles) | again).unwrap_or_default();
+        denied_elsewhere.optimize();
+        let privileges = Rc::clone(&privileges);
+        audits.push(Rc::new(Audit {
+            rule,
+            unknown,
+            objects,
+            schemas_of_ours,
+            privileges,
+            denied_elsewhere,
+            roles,
+        }));
+    }
+    Ok(audits)
 }
 
 fn select_roles(roles: &Roles, selector: &RoleSelector) -> (RoleSet, Vec<Unknown>) {
@@ -121,7 +144,7 @@ fn select_roles(roles: &Roles, selector: &RoleSelector) -> (RoleSet, Vec<Unknown
 
     let lists = [&selector.names, &selector.member_of, &selector.exclude_member_of, &selector.exclude];
     let unknown = lists.into_iter().flatten().filter(|name| roles.named(name).is_none());
-    (selected, unknown.map(|name| Unknown { object_type: None, name: name.clone() }).collect())
+    (selected, unknown.map(|name| Unknown { sort: Sort::Role, name: name.clone() }).collect())
 }
 
 impl Privileges {

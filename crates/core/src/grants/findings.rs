@@ -18,6 +18,8 @@ use crate::sql::some_of;
 /// A rule with more violations than this is one finding, and a longer fix is left out.
 const READABLE: usize = 20;
 
+const CHOICES: &str = "End the grant or membership that the evidence names, mend the object or the rule, or waive this if it is meant.";
+
 /// What is known of a rule's violations after one pass over its runs, in which none is kept.
 struct Summary<'a> {
     audit: &'a Audit,
@@ -35,7 +37,10 @@ struct Summary<'a> {
 /// `is_complete` is false if a waiver has taken some of the rule's violations out of the runs.
 pub fn of(audit: &Audit, runs: impl Iterator<Item = Run>, is_complete: bool) -> Vec<Finding> {
     let selector = &audit.rule.objects;
-    let takes_whole_schemas = is_complete && selector.object_type.is_in_schema() && selector.names.is_empty();
+    let takes_whole_schemas = is_complete
+        && selector.object_type.is_in_schema()
+        && selector.names.is_empty()
+        && !selector.looks_inside();
     let mut summary = Summary {
         audit,
         object_by_object: takes_whole_schemas.then(|| audit.schemas_of_ours.clone()),
@@ -111,6 +116,11 @@ impl Summary<'_> {
 }
 
 pub fn breach(kind: Kind, object: String, detail: String, evidence: String, fix: Option<String>) -> Finding {
+    let detail = if fix.is_none() && kind == Kind::ForbiddenPrivilege {
+        format!("{detail} {CHOICES}")
+    } else {
+        detail
+    };
     let (severity, relation, subject, parts) = (Severity::Breach, None, None, Vec::new());
     Finding { kind, object, relation, severity, detail, evidence, fix, subject, parts }
 }
@@ -150,13 +160,21 @@ fn evidence(violation: &Violation) -> String {
 
 /// The statements that end a violation, on its object or on all of its sort in the schema.
 fn statements(violation: &Violation, whole_schema: bool) -> Option<Vec<String>> {
-    let mut privileges: BTreeMap<Remedy, Vec<&str>> = BTreeMap::new();
+    // What such a table lacks is a policy, and revoking it would stop the application.
+    if violation.audit.rule.mode == Mode::Deny && violation.audit.rule.objects.row_security.is_some() {
+        return None;
+    }
+    let mut privileges: BTreeMap<(Remedy, String), Vec<&str>> = BTreeMap::new();
     for privilege in &violation.privileges {
         privilege.remedies.first()?;
-        privilege
-            .remedies
-            .iter()
-            .for_each(|remedy| privileges.entry(*remedy).or_default().push(privilege.name));
+        for &remedy in &privilege.remedies {
+            let bystanders =
+                violation.audit.privileges.roles.list(&privilege.bystanders).map(|role| &role.name);
+            let bystanders = bystanders.filter(|_| remedy == Remedy::GrantToBystanders).join(", ");
+            // They are to keep what they have, and gain no other object of the schema.
+            (bystanders.is_empty() || !whole_schema).then_some(())?;
+            privileges.entry((remedy, bystanders)).or_default().push(privilege.name);
+        }
     }
     let keyword = match violation.audit.rule.objects.object_type {
         ObjectType::Function => "ROUTINE".into(),
@@ -168,7 +186,8 @@ fn statements(violation: &Violation, whole_schema: bool) -> Option<Vec<String>> 
         true => format!("ALL {keyword}S IN SCHEMA {schema}"),
         false => format!("{keyword} {}", violation.object.qualified()),
     };
-    let statement = |(remedy, privileges): (Remedy, Vec<&str>)| match remedy {
+    let statement = |((remedy, bystanders), privileges): ((Remedy, String), Vec<&str>)| match remedy {
+        Remedy::GrantToBystanders => format!("GRANT {} ON {target} TO {bystanders};", privileges.join(", ")),
         Remedy::RevokeFromRole => format!("REVOKE {} ON {target} FROM {role};", privileges.join(", ")),
         Remedy::RevokeFromPublic => format!("REVOKE {} ON {target} FROM PUBLIC;", privileges.join(", ")),
         Remedy::Grant => format!("GRANT {} ON {target} TO {role};", privileges.join(", ")),

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::rule::{ObjectSelector, Rule};
 use crate::catalog::{class, is_system_schema};
-use crate::object_type::{ObjectType, Unknown};
+use crate::object_type::{ObjectType, Sort, Unknown};
 use crate::server::{Batch, Oid, Query};
 use crate::sql::Ident;
 
@@ -22,6 +22,7 @@ struct Row {
     arguments: String,
     owner: Oid,
     is_in_use: Option<bool>,
+    has_row_security: Option<bool>,
 }
 
 pub struct Object {
@@ -35,6 +36,8 @@ pub struct Object {
     pub is_ours: bool,
     /// False for a database that takes no connections.
     is_in_use: bool,
+    /// None for what is no table.
+    has_row_security: Option<bool>,
 }
 
 impl Object {
@@ -51,11 +54,15 @@ impl Object {
     }
 }
 
+/// For each column that a rule names, the relations that have it.
+type WithColumn = HashMap<String, HashSet<Oid>>;
+
 /// The rows, as they arrive.
 #[derive(Default)]
 pub struct ObjectRows {
     by_type: HashMap<ObjectType, Vec<Row>>,
     ours: HashSet<(Oid, Oid)>,
+    with_column: WithColumn,
 }
 
 impl ObjectRows {
@@ -71,6 +78,20 @@ impl ObjectRows {
             oid: Oid,
         }
 
+        #[derive(Deserialize)]
+        struct Column {
+            name: String,
+            relations: HashSet<Oid>,
+        }
+
+        let columns = rules.iter().filter_map(|rule| rule.objects.with_column.as_ref()).collect_vec();
+        if !columns.is_empty() {
+            let query =
+                Query::new(include_str!("with_column.sql")).text(&*serde_json::json!(columns).to_string());
+            batch.add(query, move |state, Column { name, relations }| {
+                rows(state).with_column.insert(name, relations);
+            });
+        }
         let wants_system =
             rules.iter().flat_map(|rule| &rule.objects.schemas).any(|name| is_system_schema(name));
         for object_type in
@@ -88,10 +109,13 @@ impl ObjectRows {
 }
 
 /// Those of each sort, by schema and name.
-pub struct Objects(HashMap<ObjectType, Vec<Rc<Object>>>);
+pub struct Objects {
+    by_type: HashMap<ObjectType, Vec<Rc<Object>>>,
+    with_column: WithColumn,
+}
 
 impl Objects {
-    pub fn new(ObjectRows { mut by_type, ours }: ObjectRows) -> Objects {
+    pub fn new(ObjectRows { mut by_type, ours, with_column }: ObjectRows) -> Objects {
         let objects = |object_type: ObjectType, rows: Vec<Row>, schemas: &HashMap<Oid, Rc<Object>>| {
             let class = match object_type {
                 ObjectType::Database => class::DATABASE,
@@ -107,6 +131,7 @@ impl Objects {
                 owner: row.owner,
                 is_ours: ours.contains(&(class, row.oid)),
                 is_in_use: row.is_in_use.unwrap_or(true),
+                has_row_security: row.has_row_security,
             };
             let mut objects = rows.into_iter().map(object).map(Rc::new).collect_vec();
             objects.sort_by(|a, b| sort_key(a).cmp(&sort_key(b)));
@@ -120,11 +145,11 @@ impl Objects {
         let by_oid = schemas.iter().map(|schema| (schema.oid, Rc::clone(schema))).collect();
         let others =
             by_type.into_iter().map(|(object_type, rows)| (object_type, objects(object_type, rows, &by_oid)));
-        Objects(others.chain([(ObjectType::Schema, schemas)]).collect())
+        Objects { by_type: others.chain([(ObjectType::Schema, schemas)]).collect(), with_column }
     }
 
     fn of_type(&self, object_type: ObjectType) -> &[Rc<Object>] {
-        self.0.get(&object_type).map_or(&[], Vec::as_slice)
+        self.by_type.get(&object_type).map_or(&[], Vec::as_slice)
     }
 
     /// The objects that a rule selects, and its words that name nothing.
@@ -143,7 +168,7 @@ impl Objects {
         } else {
             schemas.iter().map(|schema| in_schema(objects, schema)).collect()
         };
-        let selected: Vec<Rc<Object>> = if names.is_empty() {
+        let mut selected: Vec<Rc<Object>> = if names.is_empty() {
             let is_users = |object: &&Rc<Object>| {
                 object.is_in_use && !(object_type == ObjectType::Schema && is_system(object))
             };
@@ -159,12 +184,21 @@ impl Objects {
         let found: HashSet<_> =
             selected.iter().filter(|_| !names.is_empty()).map(|object| object.name.plain()).collect();
         let unknown =
-            |object_type, name: &String| Unknown { object_type: Some(object_type), name: name.clone() };
+            |object_type, name: &String| Unknown { sort: Sort::Object(object_type), name: name.clone() };
         let no_schema =
             selector.schemas.iter().filter(|name| named(self.of_type(ObjectType::Schema), name).is_empty());
         let no_object = selector.names.iter().filter(|name| !found.contains(name.as_str()));
         let no_schema = no_schema.map(|name| unknown(ObjectType::Schema, name));
-        let unknown = no_schema.chain(no_object.map(|name| unknown(object_type, name))).collect();
+        let mut unknown = no_schema.chain(no_object.map(|name| unknown(object_type, name))).collect_vec();
+
+        if let Some(column) = &selector.with_column {
+            let relations = self.with_column.get(column);
+            unknown.extend(relations.is_none().then(|| Unknown { sort: Sort::Column, name: column.clone() }));
+            selected.retain(|object| relations.is_some_and(|relations| relations.contains(&object.oid)));
+        }
+        if selector.row_security.is_some() {
+            selected.retain(|object| object.has_row_security == selector.row_security);
+        }
         (selected, unknown)
     }
 }

@@ -2,7 +2,8 @@ SELECT oid, 0::oid AS schema, quote_ident(datname) AS name, datdba AS owner, dat
 SELECT oid, 0::oid AS schema, quote_ident(nspname) AS name, nspowner AS owner FROM pg_namespace -- if schema
 SELECT oid, pronamespace AS schema, quote_ident(proname) AS name, proowner AS owner, -- if function
        '(' || oidvectortypes(proargtypes) || ')' AS arguments FROM pg_proc WHERE true -- if function
-SELECT oid, relnamespace AS schema, quote_ident(relname) AS name, relowner AS owner FROM pg_class -- if table
+SELECT oid, relnamespace AS schema, quote_ident(relname) AS name, relowner AS owner, -- if table
+       CASE WHEN relkind <> 'v' AND relkind <> 'm' THEN relrowsecurity END AS has_row_security FROM pg_class -- if table
 WHERE relkind = ANY ('{r,p,v,m,f}'::"char"[]) -- if table
 SELECT oid, relnamespace AS schema, quote_ident(relname) AS name, relowner AS owner FROM pg_class -- if sequence
 WHERE relkind = 'S' -- if sequence

@@ -57,7 +57,7 @@ pub struct RoleSelector {
 
 /// An empty list selects everything that is not the system's.
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ObjectSelector {
     #[serde(rename = "type", deserialize_with = "keyword")]
     pub object_type: ObjectType,
@@ -65,6 +65,9 @@ pub struct ObjectSelector {
     pub schemas: Vec<String>,
     #[serde(default, deserialize_with = "list_or_all")]
     pub names: Vec<String>,
+    /// Only tables, and no views, whose row security is on or off.
+    pub row_security: Option<bool>,
+    pub with_column: Option<String>,
 }
 
 fn privileges_of(object_type: ObjectType, major: u32) -> &'static [&'static str] {
@@ -144,7 +147,8 @@ fn lower_keys(what: &str, value: &Value) -> std::result::Result<Map<String, Valu
             return Err(format!("\"{key}\" is null; give it a value or leave it out"));
         }
         let lower = key.to_ascii_lowercase();
-        if ["login", "include-system-roles"].contains(&lower.as_str()) && !value.is_boolean() {
+        if ["login", "include-system-roles", "row-security"].contains(&lower.as_str()) && !value.is_boolean()
+        {
             return Err(format!("\"{key}\" must be true or false, without quotes"));
         }
         if lowered.insert(lower, value.clone()).is_some() {
@@ -160,6 +164,11 @@ pub fn name_of(rule: &Value) -> Option<&str> {
 }
 
 impl ObjectSelector {
+    /// Whether it selects by more than schema and name.
+    pub fn looks_inside(&self) -> bool {
+        self.row_security.is_some() || self.with_column.is_some()
+    }
+
     /// The schemas that it names, whether as objects or as their place.
     pub fn named_schemas(&self) -> &[String] {
         if self.object_type == ObjectType::Schema { &self.names } else { &self.schemas }
@@ -189,6 +198,9 @@ impl Rule {
         let object_type = rule.objects.object_type;
         if !object_type.is_in_schema() && !rule.objects.schemas.is_empty() {
             return Err(format!("a {} is selected by \"names\", not by \"schemas\"", object_type.name()));
+        }
+        if object_type != ObjectType::Table && rule.objects.looks_inside() {
+            return Err("\"row-security\" and \"with-column\" are for the type \"table\" alone".into());
         }
         let known = privileges_of(object_type, major);
         for word in &rule.words {

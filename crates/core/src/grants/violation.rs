@@ -7,10 +7,13 @@ use itertools::Itertools;
 use super::audit::{Audit, Run};
 use super::objects::Object;
 use super::rule::Mode;
-use crate::analysis::roles::Via;
+use crate::analysis::roles::{RoleSet, Via};
 use crate::catalog::{PUBLIC, Privilege, Role};
 use crate::object_type::ObjectType;
 use crate::sql::Ident;
+
+/// A fix that had to name more would be past reading.
+const MOST_BYSTANDERS: u64 = 20;
 
 pub struct Violation<'a> {
     pub audit: &'a Audit,
@@ -27,11 +30,14 @@ pub struct WrongPrivilege<'a> {
     columns: BTreeSet<&'a Ident>,
     /// The plain statements that together end it; empty if that takes a person's decision.
     pub remedies: Vec<Remedy>,
+    /// The roles that may keep it, and have it through PUBLIC alone.
+    pub bystanders: RoleSet,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Remedy {
     RevokeFromRole,
+    GrantToBystanders,
     RevokeFromPublic,
     Grant,
     GrantSchemaUsage,
@@ -54,7 +60,7 @@ impl<'a> Violation<'a> {
         for (&(privilege, name), offenders) in audit.rule.privileges.iter().zip(&run.offenders) {
             if audit.privileges.roles.contains(offenders, role.oid) {
                 violation.privileges.push(match audit.rule.mode {
-                    Mode::Deny => violation.held(privilege, name),
+                    Mode::Deny => violation.sparing(violation.held(privilege, name), privilege, offenders),
                     Mode::Require => violation.lacking(privilege, name),
                 });
             }
@@ -93,6 +99,7 @@ impl<'a> Violation<'a> {
             via: closed.map(|schema| format!("no USAGE on schema {}", schema.name)),
             columns: BTreeSet::new(),
             remedies: grant.into_iter().chain(closed.map(|_| Remedy::GrantSchemaUsage)).collect(),
+            bystanders: RoleSet::new(),
         }
     }
 
@@ -104,6 +111,7 @@ impl<'a> Violation<'a> {
                 via: Some("superuser".into()),
                 columns: BTreeSet::new(),
                 remedies: Vec::new(),
+                bystanders: RoleSet::new(),
             };
         }
         let roles = &privileges.roles;
@@ -148,6 +156,39 @@ impl<'a> Violation<'a> {
             via: Some(ways.iter().map(describe).join("; ")),
             columns: ways.values().flatten().copied().collect::<Option<_>>().unwrap_or_default(),
             remedies: remedies.into_iter().collect::<Option<_>>().unwrap_or_default(),
+            bystanders: RoleSet::new(),
         }
+    }
+
+    /// Revoking from PUBLIC must take the privilege from the offenders, and from nobody else.
+    fn sparing(
+        &self,
+        mut held: WrongPrivilege<'a>,
+        privilege: Privilege,
+        offenders: &RoleSet,
+    ) -> WrongPrivilege<'a> {
+        if !held.remedies.contains(&Remedy::RevokeFromPublic) {
+            return held;
+        }
+        let (audit, roles) = (self.audit, &self.audit.privileges.roles);
+        let grants = audit.privileges.grants(audit.rule.objects.object_type, self.object.oid, privilege);
+        let others = &roles.everyone - &roles.superusers - &roles.system_roles - offenders;
+        let named = grants.clone().filter(|grant| grant.grantee != PUBLIC && grant.column.is_none());
+        let bystanders = &others - roles.holders(&others, named);
+        let is_safe = || {
+            bystanders.len() <= MOST_BYSTANDERS
+                && grants.clone().all(|grant| grant.grantee != PUBLIC || grant.column.is_none())
+                && roles
+                    .with_members(bystanders.clone(), Via::InheritOrSet)
+                    .is_disjoint(&(offenders | &audit.denied_elsewhere))
+        };
+        if bystanders.is_empty() {
+            return held;
+        }
+        match is_safe() {
+            true => held.remedies.push(Remedy::GrantToBystanders),
+            false => held.remedies.clear(),
+        }
+        WrongPrivilege { bystanders, ..held }
     }
 }

@@ -18,6 +18,7 @@ pub fn everything(server: &mut dyn Server) -> Result<Catalog> {
     wave.triggers(Trigger::query());
     wave.rules(Rule::query());
     wave.policies(Policy::query());
+    wave.functions();
     wave.extension_members();
     wave.run(server, &mut catalog)?;
 
@@ -28,6 +29,10 @@ pub fn everything(server: &mut dyn Server) -> Result<Catalog> {
     wave.roles(&catalog.database);
     wave.relation_grants(relations());
     wave.schema_grants(catalog.schemas.keys().copied());
+    let calls = catalog.policies.iter().flat_map(Policy::conditions).flat_map(|it| &it.facts().calls);
+    wave.function_grants(catalog.functions.keys().chain(calls).copied());
+    wave.equals_operators(&catalog);
+    wave.used_row_types(catalog.protected_tables().map(|table| table.oid));
     wave.rule_sources(&catalog);
     wave.rule_trees(relations().filter(|view| catalog.rules.has_table(*view)));
     wave.columns(relations());

@@ -1,11 +1,12 @@
 //! Where in the catalog the rows of each query go.
 
+use foldhash::HashMap;
 use itertools::Itertools;
 use serde::Deserialize;
 
 use crate::catalog::{
-    AclItem, Catalog, CollationVersion, Column, Database, Domain, EventTrigger, IndexVersion, Lock, Relation,
-    RoleRows, RuleSource, Schema, ServerSetting, StoredRule, StoredSetting, StoredWaiver,
+    AclItem, Catalog, CollationVersion, Column, Database, Domain, EventTrigger, Function, IndexVersion, Lock,
+    Policy, Relation, RoleRows, RuleSource, Schema, ServerSetting, StoredRule, StoredSetting, StoredWaiver,
 };
 use crate::error::Result;
 use crate::object_type::ObjectType;
@@ -58,7 +59,27 @@ impl Wave {
     }
 
     pub fn policies(&mut self, query: Query) {
-        self.0.add(query, |catalog, row| catalog.policies.insert(row));
+        let mut conditions = HashMap::default();
+        self.0.add(query, move |catalog, row: Policy| catalog.policies.insert(row.sharing(&mut conditions)));
+    }
+
+    pub fn functions(&mut self) {
+        self.0.add(Function::query(), |catalog, row: Function| drop(catalog.functions.insert(row.oid, row)));
+    }
+
+    /// Which of the operators with one column on both sides, in the loaded policies, mean equality.
+    pub fn equals_operators(&mut self, catalog: &Catalog) {
+        let conditions = catalog.policies.iter().flat_map(Policy::conditions);
+        let operators = conditions.flat_map(|condition| &condition.facts().self_comparisons).copied();
+        self.0.add(Query::new(include_str!("equals.sql")).oids(operators), |catalog, row: Fact<bool>| {
+            catalog.equals_operators.extend(row.value.then_some(row.oid));
+        });
+    }
+
+    pub fn used_row_types(&mut self, tables: impl IntoIterator<Item = Oid>) {
+        self.0.add(Query::new(include_str!("row_type.sql")).oids(tables), |catalog, row: Fact<bool>| {
+            catalog.used_row_types.extend(row.value.then_some(row.oid));
+        });
     }
 
     /// The catalogs that are small in any database.
@@ -94,6 +115,12 @@ impl Wave {
     pub fn relation_grants(&mut self, relations: impl IntoIterator<Item = Oid>) {
         self.0.add(AclItem::query(ObjectType::Table, relations), |catalog, row| {
             catalog.relation_grants.insert(row)
+        });
+    }
+
+    pub fn function_grants(&mut self, functions: impl IntoIterator<Item = Oid>) {
+        self.0.add(AclItem::query(ObjectType::Function, functions), |catalog, row| {
+            catalog.function_grants.insert(row)
         });
     }
 

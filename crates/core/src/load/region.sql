@@ -5,6 +5,7 @@
 --   below       what the schema's views read, at any distance
 --   above       the views over the family, and over any view that is below
 --   source      what those read
+--   user        the tables whose policies read any view that is above
 -- The casts to int8 keep the planner off pg_depend's other index.
 WITH RECURSIVE reached (oid, step) AS (
     SELECT objid, unnest('{family,below}'::text[]) FROM pg_depend
@@ -26,9 +27,35 @@ WITH RECURSIVE reached (oid, step) AS (
         WHERE refclassid = 'pg_class'::regclass AND refobjid = r.oid AND classid::int8 = 'pg_rewrite'::regclass::int8
           AND step IN ('family', 'above')
         UNION ALL
+        SELECT (SELECT polrelid FROM pg_policy WHERE oid = objid), 'user' FROM pg_depend
+        WHERE refclassid = 'pg_class'::regclass AND refobjid = r.oid AND classid::int8 = 'pg_policy'::regclass::int8
+          AND step = 'above'
+        UNION ALL
         SELECT refobjid, CASE step WHEN 'below' THEN step ELSE 'source' END FROM pg_depend
         WHERE classid = 'pg_rewrite'::regclass AND objid = ANY (ARRAY(SELECT oid FROM pg_rewrite WHERE ev_class = r.oid))
           AND refclassid::int8 = 'pg_class'::regclass::int8 AND step IN ('below', 'above', 'source')
     ) next
+),
+-- Some verdicts on row security rest on objects that no dependency leads to. Where one might, the region is not enough.
+region AS (SELECT * FROM reached WHERE oid IS NOT NULL LIMIT $2::int),
+family AS (
+    SELECT relowner, relrowsecurity AS is_enabled, relrowsecurity AND relforcerowsecurity AS is_forced,
+           ARRAY(SELECT oid FROM pg_policy WHERE polrelid = c.oid) AS policies, oid,
+           ARRAY(SELECT privilege_type FROM aclexplode(relacl)
+                 WHERE relrowsecurity AND NOT pg_has_role(grantee, relowner, 'USAGE')
+                   AND (SELECT oid >= 16384::oid AND NOT rolbypassrls FROM pg_roles WHERE oid = grantee)) AS bound_roles_may
+    FROM pg_class c WHERE oid = ANY (ARRAY(SELECT oid FROM region WHERE step = 'family'))
 )
-SELECT oid FROM reached LIMIT $2::int
+SELECT ARRAY(SELECT oid FROM region) AS relations,
+       -- Whether bound roles use any table of an owner, and whether a fix could make policies recurse.
+       EXISTS (SELECT FROM family GROUP BY relowner
+               HAVING bool_or(policies <> '{}') AND NOT bool_or(bound_roles_may && '{SELECT,INSERT,UPDATE,DELETE}')
+                   OR bool_or(policies <> '{}' AND NOT is_forced) AND NOT bool_or(bound_roles_may && '{INSERT,UPDATE,DELETE}')
+                   OR bool_or(NOT is_forced AND (SELECT count(*) > 0 FROM pg_depend WHERE classid = 'pg_policy'::regclass
+                                                   AND objid = ANY (policies) AND refobjid <> family.oid)))
+       -- What the bodies of functions name, where they run as their owner or for a materialized view.
+       OR (SELECT count(*) > 0 AND (bool_or(prosecdef) OR EXISTS (SELECT FROM pg_class WHERE relkind = 'm'))
+                  AND EXISTS (SELECT FROM pg_class WHERE relrowsecurity)
+           FROM pg_proc
+           WHERE oid >= 16384::oid AND prolang > 13::oid AND (prosecdef OR prorettype <> 2279::oid)
+             AND pronamespace IS DISTINCT FROM to_regnamespace('promise_guard')) AS is_incomplete

@@ -1,79 +1,115 @@
-//! What the checks of row security need loaded.
+//! What the checks of row security need loaded, wave by wave.
 
 use std::collections::BTreeSet;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
+use itertools::{Itertools, chain};
 
-use crate::catalog::{Catalog, Grant, PUBLIC, Privilege, Relation, RelationKind};
-use crate::graph;
+use super::queries::Wave;
+use crate::analysis::row_security::FEWEST_PROTECTED_TABLES;
+use crate::catalog::{Catalog, Grant, Policy, Privilege, Relation, Role, Trigger};
 use crate::server::Oid;
 
-pub fn is_in_use(catalog: &Catalog) -> bool {
+fn is_in_use(catalog: &Catalog) -> bool {
     catalog.protected_tables().next().is_some() || catalog.policies.iter().next().is_some()
 }
 
-/// The relations whose grants may matter: where a policy may be lost, and the views over those.
-pub fn relations(catalog: &Catalog) -> BTreeSet<Oid> {
-    let family = &catalog.inheritance;
-    let is_protected = |table: &Oid| catalog.relations.get(table).is_some_and(|table| table.has_row_security);
-    let is_forced = |table: &Oid| is_protected(table) && catalog.relation(*table).forces_row_security;
-    let has_family = |table: &Oid| !family.parents(*table).is_empty() || !family.children(*table).is_empty();
-    let in_families = catalog.protected_tables().map(|table| table.oid).filter(has_family);
-    let idle = catalog.policies.tables().filter(|table| !is_protected(table));
-    let mut origins = family.with_relatives(in_families.chain(idle));
-    let mut tables: Vec<Oid> = catalog.policies.tables().filter(|table| !is_forced(table)).collect();
-
-    let exempt = catalog.roles.roles.iter().filter(|role| role.ignores_policies());
-    let is_superuser: HashMap<Oid, bool> = exempt.map(|role| (role.oid, role.is_superuser)).collect();
-    for rule in catalog.rules.iter() {
-        let Some(view) = catalog.relations.get(&rule.table) else { continue };
-        let exempt = is_superuser.get(&view.owner);
-        let is_bypassed = |table: &Oid| is_protected(table) && (exempt.is_some() || !is_forced(table));
-        let mut bypassed = catalog.sources(rule).map(|source| source.relation).filter(is_bypassed).peekable();
-        if bypassed.peek().is_some() && !(view.is_security_invoker() && rule.command() == Privilege::Select) {
-            origins.insert(view.oid);
-            tables.extend(bypassed.filter(|_| exempt != Some(&true)));
-        }
-    }
-    // A materialized view reads as its owner what any security_invoker view below it names.
-    if catalog.relations.values().any(|view| view.kind == RelationKind::MaterializedView) {
-        let copies = catalog.with_dependents(catalog.protected_tables().map(|table| table.oid));
-        let is_materialized = |view: &Relation| view.kind == RelationKind::MaterializedView;
-        origins
-            .extend(copies.into_iter().filter(|oid| catalog.relations.get(oid).is_some_and(is_materialized)));
-    }
-    catalog.with_dependents(origins).into_iter().chain(tables).collect()
+fn schemas_with_policies(catalog: &Catalog) -> HashSet<Oid> {
+    let tables = catalog.protected_tables().filter(|table| catalog.policies.has_table(table.oid));
+    let counts = tables.counts_by(|table| table.schema).into_iter();
+    counts.filter(|(_, count)| *count >= FEWEST_PROTECTED_TABLES).map(|(schema, _)| schema).collect()
 }
 
-/// The views whose query may have to be read. Trees are large, and most views can be judged without.
-pub fn views_to_read(catalog: &Catalog, relations: &BTreeSet<Oid>) -> BTreeSet<Oid> {
-    let sources = |view: Oid| catalog.sources_of(view);
-    let roles = &catalog.roles;
-    let logins = roles.roles.iter().filter(|role| role.can_login && !role.ignores_policies());
-    let groups = roles.memberships.iter().map(|membership| membership.role);
-    let in_use: HashSet<Oid> = logins.map(|role| role.oid).chain(groups).chain([PUBLIC]).collect();
-    let writes_everywhere = roles
-        .roles
-        .iter()
-        .any(|role| role.name.quoted() == "pg_write_all_data" && in_use.contains(&role.oid));
-    let lets_write = |grant: &Grant| {
-        [Privilege::Insert, Privilege::Update, Privilege::Delete]
-            .into_iter()
-            .any(|command| grant.gives(command))
-            && in_use.contains(&grant.grantee)
-    };
+pub fn edges(wave: &mut Wave, catalog: &Catalog) {
+    if is_in_use(catalog) {
+        wave.roles(&catalog.database);
+        wave.functions();
+        wave.rule_sources(catalog);
+        wave.equals_operators(catalog);
+        wave.missing_relations(catalog, chain(catalog.rules.tables(), catalog.policies.tables()));
+        wave.relations(Relation::query().by("open_in_schema", schemas_with_policies(catalog)));
+    }
+}
 
-    let views = || relations.iter().copied().filter(|view| catalog.rules.has_table(*view));
-    let written =
-        views().filter(|view| writes_everywhere || catalog.relation_grants.on(*view).iter().any(lets_write));
-    let mut wanted = graph::closure(written, |view| {
-        sources(view).map(|source| source.relation).filter(|source| relations.contains(source))
-    });
-    wanted.extend(
-        views().filter(|view| catalog.relations.get(view).is_some_and(Relation::is_security_barrier)),
-    );
-    let below = graph::closure(views(), |view| sources(view).map(|source| source.relation));
-    wanted.extend(below.into_iter().filter(|view| sources(*view).any(|source| !source.uses_columns)));
-    wanted.retain(|view| catalog.rules.has_table(*view));
-    wanted
+/// Returns the relations whose users matter.
+pub fn surroundings(wave: &mut Wave, catalog: &Catalog) -> BTreeSet<Oid> {
+    if !is_in_use(catalog) {
+        return BTreeSet::new();
+    }
+    let mut relations = catalog.around_row_security();
+    let views = || relations.iter().filter(|view| catalog.rules.has_table(**view));
+    let sources: BTreeSet<Oid> = views().flat_map(|view| catalog.sources_of(*view)).collect();
+    let joined = views().filter(|view| catalog.sources_of(**view).nth(1).is_some());
+    let joined = joined.flat_map(|view| catalog.sources_of(*view));
+    wave.used_row_types(joined.filter(|table| catalog.is_protected(*table)));
+
+    // With no policy anywhere, a table that no way leads to is closed, whoever was granted it.
+    if catalog.policies.iter().next().is_none() && catalog.definers().next().is_none() {
+        let has_a_way = |oid: Oid| sources.contains(&oid) || catalog.inheritance.has_relatives(oid);
+        relations.retain(|oid| has_a_way(*oid) || catalog.rules.has_table(*oid));
+    }
+    let schemas = schemas_with_policies(catalog);
+    let beside = catalog.relations.values().filter(|table| schemas.contains(&table.schema));
+    relations.extend(beside.filter(|table| table.kind.can_have_policies()).map(|table| table.oid));
+
+    // A fix may make roles need what a view or a policy uses.
+    let facts = || catalog.policies.iter().flat_map(Policy::conditions).map(|condition| condition.facts());
+    let reads = facts().flat_map(|facts| &facts.reads);
+    wave.relation_grants(chain!(&relations, &sources, reads).copied());
+    let definers = catalog.definers().map(|function| function.oid);
+    wave.function_grants(chain(definers, facts().flat_map(|facts| &facts.calls).copied()));
+    wave.missing_relations(catalog, relations.iter().copied());
+    relations
+}
+
+pub fn details(wave: &mut Wave, catalog: &Catalog, relations: &BTreeSet<Oid>) {
+    let loaded = || relations.iter().filter_map(|oid| catalog.relations.get(oid));
+    let schemas = loaded().map(|relation| relation.schema);
+    wave.schema_grants(chain(schemas, catalog.definers().map(|function| function.schema)));
+
+    let views = || loaded().filter(|view| catalog.rules.has_table(view.oid));
+    let written = written_views(catalog, views());
+    wave.triggers(Trigger::query().by("table", written.iter().copied()));
+
+    // Trees are large, and most views can be judged without.
+    let barriers = views().filter(|view| view.is_security_barrier()).map(|view| view.oid);
+    let is_doubted = |view: &Oid| {
+        catalog.rules.on(*view).any(|rule| catalog.may_merely_mention(rule))
+            || catalog.sources_of(*view).any(|source| !catalog.inheritance.children(source).is_empty())
+    };
+    let doubted = views().map(|view| view.oid).filter(is_doubted);
+    let wanted = chain!(written, catalog.with_sources(barriers), doubted);
+    wave.rule_trees(wanted.filter(|view| catalog.rules.has_table(*view)));
+
+    // Restrictive policies are compared across a family by the names of their columns.
+    let restricted =
+        catalog.policies.iter().filter(|policy| !policy.is_permissive).map(|policy| policy.table);
+    let families =
+        catalog.inheritance.with_relatives(restricted.filter(|it| catalog.inheritance.has_relatives(*it)));
+    let has_column_grants =
+        |table: &Oid| catalog.relation_grants.on(*table).iter().any(|it| it.column.is_some());
+    let tables =
+        catalog.policies.tables().filter(|table| families.contains(table) || has_column_grants(table));
+    wave.columns(tables.filter(|table| !catalog.columns.contains_key(table)));
+}
+
+/// The views and tables with rules that some role other than a superuser may write to, with all below them.
+fn written_views<'a>(catalog: &Catalog, views: impl Iterator<Item = &'a Relation>) -> BTreeSet<Oid> {
+    let roles = &catalog.roles;
+    let logins = roles.roles.iter().filter(|role| role.can_login && !role.is_superuser);
+    let groups = roles.memberships.iter().map(|membership| membership.role);
+    let in_use: HashSet<Oid> = logins.map(|role| role.oid).chain(groups).collect();
+    let writes_everywhere =
+        |role: &Role| role.name.quoted() == "pg_write_all_data" && in_use.contains(&role.oid);
+    let writes_everywhere = roles.roles.iter().any(writes_everywhere);
+    let is_written = |view: &&Relation| {
+        let lets_write = |grant: &Grant| {
+            Privilege::WRITES.into_iter().any(|command| grant.gives(command))
+                && (grant.grantee != view.owner || in_use.contains(&view.owner))
+        };
+        writes_everywhere || catalog.relation_grants.on(view.oid).iter().any(lets_write)
+    };
+    let mut written = catalog.with_sources(views.filter(is_written).map(|view| view.oid));
+    written.retain(|view| catalog.rules.has_table(*view));
+    written
 }

@@ -22,9 +22,10 @@ struct Lookup {
     similar: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct Reached {
-    oid: Oid,
+#[derive(Default, Deserialize)]
+struct Region {
+    relations: Vec<Oid>,
+    is_incomplete: bool,
 }
 
 impl Scope {
@@ -32,14 +33,15 @@ impl Scope {
     pub fn resolve(server: &mut dyn Server, schema: Option<&str>) -> Result<Scope> {
         let Some(name) = schema else { return Ok(Scope::default()) };
         let region = Query::new(include_str!("region.sql")).text(name).text(&*LARGEST_REGION.to_string());
-        let (mut batch, mut found) = (Batch::<(Lookup, Vec<Oid>)>::default(), Default::default());
+        let (mut batch, mut found) = (Batch::<(Lookup, Region)>::default(), Default::default());
         batch.add(Query::new(include_str!("scope.sql")).text(name), |found, lookup| found.0 = lookup);
-        batch.add(region, |found, Reached { oid }| found.1.push(oid));
+        batch.add(region, |found, region| found.1 = region);
         batch.run(server, &mut found)?;
 
         let (Lookup { oid, similar }, region) = found;
         let schema = Some(oid.ok_or_else(|| Error::UnknownSchema { name: name.into(), similar })?);
-        Ok(Scope { schema, region: (region.len() < LARGEST_REGION).then_some(region) })
+        let is_enough = !region.is_incomplete && region.relations.len() < LARGEST_REGION;
+        Ok(Scope { schema, region: is_enough.then_some(region.relations) })
     }
 
     /// Limits a query to the region, by the filter that takes a list of tables.

@@ -41,13 +41,12 @@ pub fn suspects(server: &mut dyn Server, scope: &Scope) -> Result<Catalog> {
 
     let (declared, found) = (constraints.checksum.unwrap_or(0), triggers.checksum.unwrap_or(0));
     catalog.has_foreign_key_triggers = !foreign_keys::triggers_add_up(catalog, declared, found);
-    let under_row_security = row_security::relations(catalog);
-    surroundings(catalog, scope, &under_row_security).run(server, catalog)?;
+    let mut wave = surroundings(catalog, scope);
+    let relations = row_security::surroundings(&mut wave, catalog);
+    wave.run(server, catalog)?;
 
     let mut wave = names(catalog);
-    let schemas = under_row_security.iter().filter_map(|oid| catalog.relations.get(oid));
-    wave.schema_grants(schemas.map(|relation| relation.schema));
-    wave.rule_trees(row_security::views_to_read(catalog, &under_row_security));
+    row_security::details(&mut wave, catalog, &relations);
     wave.run(server, catalog)?;
     drop_orphans(catalog);
     Ok(std::mem::take(catalog))
@@ -92,15 +91,11 @@ fn edges(catalog: &Catalog) -> Wave {
 
     let changed = catalog.collation_versions.iter().filter(|collation| collation.has_changed());
     wave.indexes(Index::query().by("collation", changed.map(|collation| collation.oid)));
-    if row_security::is_in_use(catalog) {
-        wave.roles(&catalog.database);
-        wave.rule_sources(catalog);
-        wave.missing_relations(catalog, chain(catalog.rules.tables(), catalog.policies.tables()));
-    }
+    row_security::edges(&mut wave, catalog);
     wave
 }
 
-fn surroundings(catalog: &Catalog, scope: &Scope, under_row_security: &BTreeSet<Oid>) -> Wave {
+fn surroundings(catalog: &Catalog, scope: &Scope) -> Wave {
     let mut wave = Wave::default();
     wave.builds(catalog);
     let invalid = catalog.indexes.iter().filter(|index| !index.is_valid).collect_vec();
@@ -152,8 +147,6 @@ fn surroundings(catalog: &Catalog, scope: &Scope, under_row_security: &BTreeSet<
     if catalog.roles.roles.is_empty() && (silences || catalog.database.is_silenced) {
         wave.roles(&catalog.database);
     }
-    wave.missing_relations(catalog, under_row_security.iter().copied());
-    wave.relation_grants(under_row_security.iter().copied());
     wave
 }
 

@@ -1,11 +1,18 @@
 //! Stored node trees (`pg_node_tree`). Deparsing one would lock its table, so the scan reads the tree itself.
 
+mod caller;
+mod condition;
 mod expression;
+mod filter;
 mod parse;
 mod rule;
+mod self_comparison;
 mod view;
 
-pub use expression::{Expression, is_always_true};
+pub use caller::Asks;
+pub use condition::{Condition, Rows};
+pub use expression::Expression;
+pub use filter::{Filter, Surroundings};
 pub use parse::{Unreadable, parse};
 pub use rule::{RuleActions, Write};
 pub use view::{Updatable, ViewQuery};
@@ -49,18 +56,55 @@ impl<'a> Tree<'a> {
         !matches!(self, Tree::Null | Tree::Token("false"))
     }
 
-    /// This and all that is below it.
+    /// This, and all the nodes and lists below it.
     pub fn walk(&self) -> impl Iterator<Item = &Tree<'a>> {
-        let mut pending = vec![self];
+        self.walk_while(|_| true)
+    }
+
+    /// The same, but not below the nodes that fail the test.
+    fn walk_while(&self, enters: fn(&Tree) -> bool) -> impl Iterator<Item = &Tree<'a>> {
+        self.descend(0, enters).map(|(tree, _)| tree)
+    }
+
+    /// The same, each with the number of queries around it, counting on from `depth`.
+    fn walk_with_depth(&self, depth: usize) -> impl Iterator<Item = (&Tree<'a>, usize)> {
+        self.descend(depth, |_| true)
+    }
+
+    fn descend(&self, depth: usize, enters: fn(&Tree) -> bool) -> impl Iterator<Item = (&Tree<'a>, usize)> {
+        let mut pending = vec![(self, depth)];
         std::iter::from_fn(move || {
-            let tree = pending.pop()?;
+            let (tree, depth) = pending.pop()?;
+            let below = depth + usize::from(tree.is("QUERY"));
+            let is_branch = |tree: &&Tree| matches!(tree, Tree::List(_) | Tree::Node(..));
             match tree {
-                Tree::List(items) => pending.extend(items),
-                Tree::Node(_, fields) => pending.extend(fields.iter().map(|(_, value)| value)),
-                Tree::Null | Tree::Token(_) => {}
+                Tree::List(items) => pending.extend(items.iter().filter(is_branch).map(|item| (item, below))),
+                Tree::Node(_, fields) if enters(tree) => {
+                    let values = fields.iter().map(|(_, value)| value);
+                    pending.extend(values.filter(is_branch).map(|value| (value, below)));
+                }
+                _ => {}
             }
-            Some(tree)
+            Some((tree, depth))
         })
+    }
+
+    /// The columns that it uses of the row that a stored expression is about, from `depth` queries within.
+    fn row_columns(&self, depth: usize) -> impl Iterator<Item = i16> {
+        self.walk_with_depth(depth).filter_map(|(node, depth)| node.row_column(depth))
+    }
+
+    fn row_column(&self, depth: usize) -> Option<i16> {
+        (self.is("VAR") && self.field("varlevelsup").number() == Some(depth))
+            .then(|| self.field("varattno").number())?
+    }
+
+    /// The conditions that it joins with AND, or else itself.
+    fn terms(&self) -> Vec<&Tree<'a>> {
+        match self.field("boolop").token() {
+            Some("and") => self.field("args").items().iter().flat_map(Tree::terms).collect(),
+            _ => vec![self],
+        }
     }
 
     /// Whether any expression in it yields or compares under this collation.

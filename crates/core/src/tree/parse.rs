@@ -93,7 +93,7 @@ fn with_further_tokens<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tree::{Expression, RuleActions, ViewQuery, is_always_true};
+    use crate::tree::{Condition, Expression, Filter, RuleActions, Surroundings, ViewQuery};
 
     const SAMPLE: &str = r#"({QUERY :hasAggs false :rtable ({RANGETBLENTRY :eref {ALIAS :aliasname :relid
         :colnames ("a" "\}\ \\é")} :rtekind 0 :relid 7 :relkind r}) :jointree {FROMEXPR :fromlist ({RANGETBLREF :rtindex 1})
@@ -131,7 +131,8 @@ mod tests {
             let text = String::from_iter(text);
             ViewQuery::read(&text);
             RuleActions::read(&text);
-            is_always_true(&text);
+            Filter::read(&text, &Surroundings { function_asks: &|_| false, view: &|_| None });
+            Condition::new(text.clone()).rests_on_a_self_comparison(&|_| true);
             match parse(&text) {
                 Ok(tree) => drop(Expression::new(&tree, &|_| None)),
                 Err(Unreadable) => refused += 1,

@@ -1,4 +1,4 @@
-//! What the stored actions of a rule for INSERT, UPDATE or DELETE do.
+//! What the stored actions of a rule for INSERT, UPDATE or DELETE do, or the stored body of a function.
 
 use std::collections::BTreeSet;
 
@@ -22,14 +22,17 @@ pub struct RuleActions {
 impl RuleActions {
     /// From `pg_rewrite.ev_action`. None if that cannot be read.
     pub fn read(actions: &str) -> Option<RuleActions> {
-        let tree = parse(actions).ok()?;
+        RuleActions::of(&parse(actions).ok()?)
+    }
+
+    pub fn of(tree: &Tree) -> Option<RuleActions> {
         let (mut writes, mut reads) = (Vec::new(), BTreeSet::new());
         for query in tree.walk().filter(|node| node.is("QUERY")) {
             let target: usize = query.field("resultRelation").number()?;
             for (entry, position) in query.field("rtable").items().iter().zip(1..) {
                 // ON CONFLICT lists its target once more, as a composite type.
                 let is_relation = entry.field("relkind").token() != Some("c");
-                match entry.field("relid").number().filter(|_| is_relation) {
+                match entry.relation().filter(|_| is_relation) {
                     Some(relation) if position == target => writes.push((write(query)?, relation)),
                     Some(relation) => reads.extend([relation]),
                     None => {}
@@ -49,7 +52,8 @@ impl RuleActions {
 
 fn write(query: &Tree) -> Option<Write> {
     match query.field("commandType").token()? {
-        "2" => Some(Write::Update),
+        // The second is MERGE.
+        "2" | "5" => Some(Write::Update),
         "3" => Some(Write::Insert),
         "4" => Some(Write::Delete),
         _ => None,

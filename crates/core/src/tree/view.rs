@@ -8,8 +8,8 @@ use crate::server::Oid;
 pub struct ViewQuery {
     /// The relations that it reads, and does not merely name in a `regclass` constant.
     pub reads: BTreeSet<Oid>,
-    /// Whether its own top level has a WHERE that is more than a constant.
-    pub has_filter: bool,
+    /// Those that it somewhere reads without ONLY.
+    pub reads_with_children: BTreeSet<Oid>,
     pub updatable: Option<Updatable>,
 }
 
@@ -40,10 +40,11 @@ impl ViewQuery {
     pub fn read(action: &str) -> Option<ViewQuery> {
         let tree = parse(action).ok()?;
         let query = tree.items().first().filter(|query| query.is("QUERY"))?;
-        let filter = query.field("jointree").field("quals");
+        let relations: Vec<(Oid, &Tree)> = query.relations().collect();
+        let with_children = relations.iter().filter(|(_, entry)| entry.field("inh").is_set());
         Some(ViewQuery {
-            reads: query.walk().filter_map(|node| node.field("relid").number()).collect(),
-            has_filter: filter.is_set() && !filter.is("CONST"),
+            reads: relations.iter().map(|(oid, _)| *oid).collect(),
+            reads_with_children: with_children.map(|(oid, _)| *oid).collect(),
             updatable: updatable(query),
         })
     }

@@ -103,7 +103,7 @@ impl Case<'_> {
                 Directive::Release => self.release(),
                 Directive::Await => wait_until(value, || self.holds(value).is_ok()),
                 Directive::Holds => self.holds(value)?,
-                Directive::GetsThrough { role } => {
+                Directive::GetsThrough { role } | Directive::Allowed { role } => {
                     require(self.gets_through(role, value)?, || format!("is stopped: {value}"))?
                 }
                 Directive::Stopped { role } => {
@@ -137,24 +137,37 @@ impl Case<'_> {
         self.cluster.hosts_agree("subject", &Vec::from_iter(schemas.iter().map(String::as_str)))?;
         self.holds(
             "SELECT promises_kept() = (count(*) FILTER (WHERE severity = 'breach') = 0)
-                AND coalesce(bool_and(detail LIKE '_%.' AND evidence <> '' AND coalesce(fix, ';') LIKE '%;'), true)
+                AND coalesce(bool_and(detail LIKE '_%.' AND evidence <> '' AND coalesce(fix, ';') LIKE '%;'
+                                      AND coalesce(fix, '') !~ '[_'' ][0-9]{5,}'), true)
              FROM promise_breaks",
         )
     }
 
     fn repair(&self) -> Result<(), String> {
-        for cleanup in self.values(Directive::Fixable) {
-            self.sql("postgres", cleanup)?;
-            self.sql("postgres", &self.sql("postgres", "SELECT fix FROM promise_breaks")?)?;
+        let cleanup = self.values(Directive::Fixable).next();
+        if cleanup.is_none()
+            && !self.steps.iter().any(|step| matches!(step.directive, Directive::Allowed { .. }))
+        {
+            return Ok(());
+        }
+        self.sql("postgres", cleanup.unwrap_or_default())?;
+        self.sql("postgres", &self.sql("postgres", "SELECT fix FROM promise_breaks")?)?;
+        if cleanup.is_some() {
             self.findings_are(Directive::Remains)?;
-            for Step { directive, value } in self.steps {
-                if let Directive::GetsThrough { role } = directive {
+        }
+        for Step { directive, value } in self.steps {
+            match directive {
+                Directive::GetsThrough { role } if cleanup.is_some() => {
                     require(!self.gets_through(role, value)?, || {
                         format!("still gets through after the fix: {value}")
-                    })?;
+                    })?
                 }
+                Directive::Allowed { role } => {
+                    require(self.gets_through(role, value)?, || format!("the fix took away: {value}"))?
+                }
+                Directive::After => self.holds(value)?,
+                _ => {}
             }
-            self.values(Directive::After).try_for_each(|query| self.holds(query))?;
         }
         Ok(())
     }

@@ -6,6 +6,15 @@ GRANT USAGE ON SCHEMA lab TO PUBLIC;
 CREATE FUNCTION lab.refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'refused'; END $$;
 CREATE FUNCTION lab.refuse_ddl() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'refused'; END $$;
 
+-- A table with a row for app and one for another tenant, which row security keeps apart.
+CREATE PROCEDURE lab.protect(name text DEFAULT 't') LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE pg_catalog.format($sql$
+        CREATE TABLE IF NOT EXISTS %1$s (tenant text, note text); INSERT INTO %1$s (tenant) VALUES ('app'), ('other');
+        ALTER TABLE %1$s ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+        CREATE POLICY own ON %1$s USING (tenant = current_user)$sql$, name);
+END $$;
+
 CREATE FUNCTION lab.attempt(statement text) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     touched bigint;

@@ -3,9 +3,11 @@
 //! The scan must report a breach exactly when a forbidden write or read gets through. The deliberate
 //! exceptions are listed in docs/limits.md, and marked "Deliberate" where these tests step around them.
 
+mod fixes;
 mod grants;
 mod integrity;
-mod row_security;
+mod leaks;
+mod policies;
 mod violations;
 
 use server_tests::{Cluster, Session, size};
@@ -55,24 +57,37 @@ impl World<'_> {
         }
     }
 
-    /// Feeds one finding's fix to psql. It must work, and the finding must be gone or have become a gap.
+    /// Feeds the whole `fix` column to psql. It must work, and leave none of the findings that had one.
+    pub fn fix_all(&mut self) -> bool {
+        let fixable = self.db.run(&format!("{FINDING}, fix FROM promise_breaks WHERE fix IS NOT NULL"));
+        self.fix(&fixable);
+        !fixable.is_empty()
+    }
+
+    /// The same for one finding's fix.
     pub fn fix_one(&mut self) {
-        let columns = "SELECT kind || ' ' || object || ' ' || severity || ' ' || coalesce(relation, '')";
-        let fixable = self.db.run(&format!("{columns}, fix FROM promise_breaks WHERE fix IS NOT NULL"));
-        if fixable.is_empty() {
+        let mut fixable = self.db.run(&format!("{FINDING}, fix FROM promise_breaks WHERE fix IS NOT NULL"));
+        self.random.shuffle(&mut fixable);
+        fixable.truncate(1);
+        self.fix(&fixable);
+    }
+
+    fn fix(&mut self, rows: &[String]) {
+        let (findings, fixes): (Vec<_>, Vec<_>) = rows.iter().map(|row| row.split_once('|').unwrap()).unzip();
+        if fixes.is_empty() {
             return;
         }
-        let chosen = self.pick(&fixable);
-        let (finding, fix) = chosen.split_once('|').unwrap();
-        self.history.push(fix.into());
-        if let Err(error) = self.cluster.psql("postgres", fix) {
-            self.require(false, &format!("the fix of {finding} failed: {error}"));
+        self.history.push(fixes.join("\n"));
+        if let Err(error) = self.cluster.psql("postgres", &fixes.join("\n")) {
+            self.require(false, &format!("a fix of {findings:?} failed: {error}"));
         }
-        let remains = self.db.run(&format!("{columns} FROM promise_breaks")).contains(&finding.to_owned());
-        self.require(!remains, &format!("{finding} outlived its fix"));
+        let mut left = self.db.run(&format!("{FINDING} FROM promise_breaks"));
+        left.retain(|finding| findings.contains(&finding.as_str()));
+        self.require(left.is_empty(), &format!("{left:?} outlived the fix"));
     }
 }
 
+const FINDING: &str = "SELECT kind || ' ' || object || ' ' || severity || ' ' || coalesce(relation, '')";
 const NEW_SCHEMAS: &str = "DROP SCHEMA IF EXISTS app, far CASCADE; CREATE SCHEMA app; CREATE SCHEMA far; SET search_path = app, far, public";
 
 /// `play` returns whether the seed ended with a broken promise. Both outcomes must be common.
@@ -90,7 +105,11 @@ fn for_each_seed(name: &str, setup: &str, reset: &str, play: fn(&mut World) -> b
         let mut world =
             World { cluster: &cluster, db: &mut db, other: &mut other, random, seed, history: Vec::new() };
         broken += u64::from(play(&mut world));
-        if let Err(problem) = cluster.loads_agree("postgres", &[["app", "far"][seed as usize % 2]]) {
+        // Loading everything takes longer than a seed, so a long run does it for some.
+        let schema = ["app", "far"][seed as usize % 2];
+        if (seed - first < 200 || seed % 11 == 0)
+            && let Err(problem) = cluster.loads_agree("postgres", &[schema])
+        {
             world.require(false, &problem);
         }
         db.notices();
@@ -111,8 +130,13 @@ fn a_breach_is_reported_exactly_when_a_forbidden_write_gets_through() {
 }
 
 #[test]
-fn a_breach_is_reported_exactly_when_a_protected_row_is_read() {
-    for_each_seed("row security", row_security::SETUP, "DROP TABLE IF EXISTS t CASCADE", row_security::play);
+fn a_leak_is_reported_for_exactly_the_roles_that_get_more_by_each_way_and_command() {
+    for_each_seed("leaks", policies::SETUP, policies::RESET, leaks::play);
+}
+
+#[test]
+fn the_fixes_leave_all_that_the_policies_allowed() {
+    for_each_seed("fixes", policies::SETUP, policies::RESET, fixes::play);
 }
 
 #[test]

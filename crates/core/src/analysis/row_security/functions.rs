@@ -1,0 +1,211 @@
+//! What the user's functions read, write, call and ask, as far as their bodies show it.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+use itertools::{Itertools, chain};
+
+use crate::body::{self, Body, Name};
+use crate::catalog::{Catalog, Function, Policy, Privilege};
+use crate::graph::{self, Edges};
+use crate::server::{Interrupts, Oid};
+use crate::sql::Ident;
+use crate::tree::{self, Asks, RuleActions};
+
+/// One body, with its names looked up.
+#[derive(Default)]
+pub struct Uses {
+    pub relations: Vec<(Oid, Privilege)>,
+    pub calls: Vec<Oid>,
+    pub is_dynamic: bool,
+    asks: Asks,
+    /// The names of its relations without their schemas, whether or not they were found.
+    words: Vec<String>,
+}
+
+/// The objects of one sort, by name and then by schema.
+#[derive(Default)]
+struct Names(HashMap<String, HashMap<String, Vec<Oid>>>);
+
+impl Names {
+    fn new<'a>(catalog: &Catalog, objects: impl Iterator<Item = (Oid, &'a Ident, Oid)>) -> Names {
+        let mut names = Names::default();
+        for (schema, name, oid) in objects {
+            let schema = catalog.schemas.get(&schema).map(|it| it.name.plain().into()).unwrap_or_default();
+            names.0.entry(name.plain().into()).or_default().entry(schema).or_default().push(oid);
+        }
+        names
+    }
+
+    /// With no path of its own a function has its caller's, so a name that only one schema has is taken to be that.
+    fn find(&self, Name { schema, name }: &Name, path: &[String], is_a_guess: bool) -> &[Oid] {
+        let Some(by_schema) = self.0.get(name) else { return &[] };
+        let found = match schema {
+            Some(schema) => by_schema.get(schema),
+            None => (path.iter().find_map(|schema| by_schema.get(schema)))
+                .or_else(|| by_schema.values().exactly_one().ok().filter(|_| is_a_guess)),
+        };
+        found.map_or(&[], Vec::as_slice)
+    }
+}
+
+pub struct Functions<'a> {
+    catalog: &'a Catalog,
+    interrupts: Interrupts,
+    around: Rc<BTreeSet<Oid>>,
+    /// Of relations, and of functions.
+    names: OnceCell<[Names; 2]>,
+    uses: RefCell<HashMap<Oid, Rc<Uses>>>,
+    views_calling: Edges,
+    /// Those that ask at least for the current role, and those that ask the session.
+    asking: OnceCell<[BTreeSet<Oid>; 2]>,
+    definers: OnceCell<HashMap<(Oid, Privilege), Vec<Oid>>>,
+}
+
+impl<'a> Functions<'a> {
+    /// Only the relations `around` row security are looked for.
+    pub fn new(catalog: &'a Catalog, around: Rc<BTreeSet<Oid>>, interrupts: Interrupts) -> Self {
+        let views = catalog.rules.tables();
+        Functions {
+            views_calling: views
+                .flat_map(|view| catalog.calls_of(view).map(move |call| (call, view)))
+                .collect(),
+            around,
+            names: OnceCell::new(),
+            uses: RefCell::default(),
+            asking: OnceCell::new(),
+            definers: OnceCell::new(),
+            catalog,
+            interrupts,
+        }
+    }
+
+    pub fn uses(&self, function: Oid) -> Rc<Uses> {
+        let read =
+            || self.catalog.functions.get(&function).map(|it| self.read(it)).unwrap_or_default().into();
+        Rc::clone(self.uses.borrow_mut().entry(function).or_insert_with(read))
+    }
+
+    fn read(&self, function: &Function) -> Uses {
+        self.interrupts.check();
+        match (&function.tree, &function.source) {
+            (Some(tree), _) => self.read_tree(tree).unwrap_or(Uses { is_dynamic: true, ..Uses::default() }),
+            (None, Some(source)) => self.read_source(function, source),
+            (None, None) => Uses { asks: Asks::Session, ..Uses::default() },
+        }
+    }
+
+    fn read_tree(&self, text: &str) -> Option<Uses> {
+        let tree = tree::parse(text).ok()?;
+        let RuleActions { writes, reads, .. } = RuleActions::of(&tree)?;
+        let writes = writes.into_iter().map(|(write, table)| (table, super::Use::from(write).command()));
+        let relations = chain(writes, reads.into_iter().map(|table| (table, Privilege::Select)));
+        let relations = relations.filter(|(table, _)| self.around.contains(table)).collect_vec();
+        let words =
+            relations.iter().map(|(oid, _)| self.catalog.relation(*oid).name.plain().into()).collect();
+        Some(Uses { relations, calls: tree.calls().collect(), is_dynamic: false, asks: tree.asks(), words })
+    }
+
+    fn read_source(&self, function: &Function, source: &str) -> Uses {
+        let (catalog, Body { relations, calls, asks, is_dynamic }) = (self.catalog, Body::read(source));
+        let [relation_names, function_names] = self.names.get_or_init(|| {
+            let relations = self.around.iter().map(|oid| catalog.relation(*oid));
+            [
+                Names::new(catalog, relations.map(|it| (it.schema, &it.name, it.oid))),
+                Names::new(catalog, catalog.functions.values().map(|it| (it.schema, &it.name, it.oid))),
+            ]
+        });
+        let own_schema = catalog.schemas.get(&function.schema).map(|schema| schema.name.plain().into());
+        let (path, is_a_guess) = match &function.search_path {
+            Some(path) => (body::schemas(path), false),
+            None => (own_schema.into_iter().chain(["public".into()]).collect(), true),
+        };
+        let found = relations.iter().flat_map(|(name, command)| {
+            relation_names.find(name, &path, is_a_guess).iter().map(|oid| (*oid, *command))
+        });
+        let calls = calls.iter().flat_map(|name| function_names.find(name, &path, is_a_guess));
+        Uses {
+            relations: found.unique().collect(),
+            calls: calls.copied().unique().collect(),
+            words: relations.into_iter().map(|(name, _)| name.name).collect(),
+            is_dynamic,
+            asks,
+        }
+    }
+
+    /// These functions, and those that they call at any distance.
+    pub fn with_callees(&self, functions: impl IntoIterator<Item = Oid>) -> BTreeSet<Oid> {
+        graph::closure(functions, |function| self.uses(function).calls.clone())
+    }
+
+    /// The same, as far as they run as whoever calls.
+    pub fn as_the_caller(&self, functions: impl IntoIterator<Item = Oid>) -> BTreeSet<Oid> {
+        let is_invoker = |oid: &Oid| self.catalog.functions.get(oid).is_some_and(|it| !it.is_definer);
+        graph::closure(functions.into_iter().filter(is_invoker), |function| {
+            self.uses(function).calls.iter().copied().filter(is_invoker).collect_vec()
+        })
+    }
+
+    /// What a function asks by itself or by another, if it is SECURITY DEFINER, constant or called by a view.
+    pub fn asks(&self, function: Oid) -> Asks {
+        let [role, session] = self.asking.get_or_init(|| {
+            let own = self.catalog.functions.values().filter(|it| it.is_definer || it.is_constant);
+            let all = self.with_callees(chain(own.map(|it| it.oid), self.views_calling.starts()));
+            let mut callers = Edges::default();
+            all.iter()
+                .for_each(|it| self.uses(*it).calls.iter().for_each(|callee| callers.add(*callee, *it)));
+            let is_invoker = |oid: &Oid| self.catalog.functions.get(oid).is_some_and(|it| !it.is_definer);
+            let asking = |what: Asks| all.iter().copied().filter(move |it| self.uses(*it).asks == what);
+            [
+                graph::closure(asking(Asks::CurrentRole).filter(is_invoker), |it| {
+                    callers.from(it).filter(is_invoker)
+                }),
+                graph::closure(asking(Asks::Session), |it| callers.from(it)),
+            ]
+        });
+        match function {
+            _ if session.contains(&function) => Asks::Session,
+            _ if role.contains(&function) => Asks::CurrentRole,
+            _ => Asks::Nothing,
+        }
+    }
+
+    pub fn views_calling(&self, function: Oid) -> impl Iterator<Item = Oid> {
+        self.views_calling.from(function)
+    }
+
+    /// Those that any policy calls, at any distance.
+    pub fn serving_policies(&self) -> BTreeSet<Oid> {
+        let conditions = self.catalog.policies.iter().flat_map(Policy::conditions);
+        self.with_callees(conditions.flat_map(|condition| &condition.facts().calls).copied())
+    }
+
+    /// For each owner of SECURITY DEFINER functions, the functions that run as it.
+    pub fn by_definer(&self) -> impl Iterator<Item = (Oid, BTreeSet<Oid>)> {
+        let owned = self.catalog.definers().map(|it| (it.owner, it.oid)).into_group_map();
+        owned.into_iter().map(|(owner, definers)| {
+            let callees = definers.iter().flat_map(|it| self.uses(*it).calls.clone());
+            (owner, chain(self.as_the_caller(callees.collect_vec()), definers).collect())
+        })
+    }
+
+    /// The roles as which SECURITY DEFINER functions run a command on a relation.
+    pub fn definers_of(&self, relation: Oid, command: Privilege) -> impl Iterator<Item = Oid> {
+        let definers = self.definers.get_or_init(|| {
+            let mut definers: HashMap<(Oid, Privilege), Vec<Oid>> = HashMap::default();
+            for (owner, functions) in self.by_definer() {
+                let used = functions.into_iter().flat_map(|it| self.uses(it).relations.clone());
+                used.unique().for_each(|usage| definers.entry(usage).or_default().push(owner));
+            }
+            definers
+        });
+        definers.get(&(relation, command)).into_iter().flatten().copied()
+    }
+
+    /// The names of all the relations that any function uses, without their schemas.
+    pub fn relation_words(&self) -> HashSet<String> {
+        self.catalog.functions.keys().flat_map(|function| self.uses(*function).words.clone()).collect()
+    }
+}

@@ -1,0 +1,104 @@
+//! The views and rules through which a bound role gets more of a table than its policies give.
+
+use std::collections::BTreeSet;
+
+use super::RowSecurity;
+use super::copies::{Copies, Reader};
+use super::policies::Applied;
+use super::views::{Use, View};
+use super::ways::Users;
+use crate::analysis::shared_sets::Set;
+use crate::catalog::{Clause, Privilege, Relation, class};
+use crate::server::Oid;
+
+pub struct ViewLeak<'a> {
+    pub view: &'a Relation,
+    pub tables: BTreeSet<Oid>,
+    pub users: Users,
+    /// That of the first table.
+    pub cause: Cause,
+}
+
+/// The role as which a table is used.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cause {
+    pub table: Oid,
+    /// Whether it gets no more than the users would, and the leak is that its rows are stored for them.
+    pub is_only_stored: bool,
+    pub reader: Oid,
+}
+
+impl<'a> RowSecurity<'a> {
+    /// The bound roles that get more of a table when a command is run on it as another role.
+    pub fn gaining_as(&self, table: &'a Relation, reader: Oid, command: Privilege) -> Set {
+        let way = Applied { table, reader: Some(reader) };
+        let own = self.policies.gaining(table, way, command);
+        // A partition that is closed to direct use hides nothing that its parent gives.
+        let stated = if own.is_empty() {
+            own
+        } else {
+            self.policies.gaining(self.policies.stated_by(table), way, command)
+        };
+        self.sets.intersection(self.sets.intersection(own, stated), self.grantees.bound)
+    }
+
+    pub fn view_leaks(&self) -> impl Iterator<Item = ViewLeak<'a>> {
+        let copies = Copies::new(self);
+        let views = self.views.iter().filter(|view| self.is_the_users(view.relation.oid));
+        views.filter_map(move |view| {
+            self.interrupts.check();
+            let found =
+                if view.is_materialized() { self.stored_by(view, &copies) } else { self.taken_from(view) };
+            Some(ViewLeak {
+                view: view.relation,
+                cause: found.iter().map(|(cause, _)| *cause).min()?,
+                tables: found.iter().map(|(cause, _)| cause.table).collect(),
+                users: Users::together(&self.sets, found.iter().map(|(_, users)| users)),
+            })
+        })
+    }
+
+    fn is_the_users(&self, relation: Oid) -> bool {
+        !self.catalog.is_extension_member(class::RELATION, relation)
+    }
+
+    /// A plain view answers only for the tables that it names itself.
+    fn taken_from(&self, view: &View) -> Vec<(Cause, Users)> {
+        let entries = self.ways.entries_from(view.relation.oid).iter();
+        let leaks = entries.filter_map(|entry| {
+            let (table, reader) = (entry.step.source, entry.step.reader?);
+            (self.catalog.is_protected(table) && self.is_the_users(table)).then_some(())?;
+            let gaining = self.gaining_as(self.catalog.relation(table), reader, entry.step.becomes.command());
+            Some((Cause { table, is_only_stored: false, reader }, entry.users.among(&self.sets, gaining)))
+        });
+        leaks.filter(|(_, users)| !users.is_empty()).collect()
+    }
+
+    /// A materialized one answers for all that it stores, but for what a plain view below it already leaks.
+    fn stored_by(&self, view: &View, copies: &Copies) -> Vec<(Cause, Users)> {
+        let (sets, &Relation { oid, owner: refresher, is_populated, .. }) = (&self.sets, view.relation);
+        let users = [Use::Select, Use::Stored].map(|usage| self.ways.users(oid, usage));
+        let mut users = Users::together(sets, users.iter()).among(sets, self.grantees.bound);
+        if !is_populated {
+            users.unscreened = Set::default();
+        }
+        let reads = copies.reads(oid).filter(|(table, _)| !users.is_empty() && self.is_the_users(*table));
+        let leaks = reads.map(|(oid, kind)| {
+            let reader = match kind {
+                Reader::Refresher => refresher,
+                Reader::ViewOwner(owner) | Reader::FunctionOwner(owner) => owner,
+            };
+            let table = self.catalog.relation(oid);
+            let plainly = self.gaining_as(table, reader, Privilege::Select);
+            let have_all = self.policies.given(self.policies.stated_by(table), Clause::Select).all;
+            let mut gaining =
+                sets.difference(self.policies.gaining_from_a_copy(table, reader, refresher), have_all);
+            if matches!(kind, Reader::ViewOwner(_)) {
+                gaining = sets.difference(gaining, plainly);
+            }
+            let users = users.among(sets, gaining);
+            (Cause { table: oid, is_only_stored: !sets.overlap(users.all(sets), plainly), reader }, users)
+        });
+        leaks.filter(|(_, users)| !users.is_empty()).collect()
+    }
+}

@@ -1,0 +1,92 @@
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use super::wording::some_roles;
+use super::{Documentation, Draft, Report, Subject};
+use crate::analysis::Context;
+use crate::analysis::roles::RoleSet;
+use crate::analysis::row_security::FEWEST_PROTECTED_TABLES;
+use crate::analysis::shared_sets::Set;
+use crate::catalog::{Privilege, Relation, class};
+
+pub const DOCUMENTATION: Documentation = Documentation {
+    summary: "A table has no row security, among tables that do.",
+    severity: "gap. A [grant rule](access.md#grant-rules) with `\"row-security\": false` makes it a breach.",
+    cause: "A new table got its grants, often by default privileges, and no policy. It is listed when a \
+        bound role may use it, and is under policies on at least three, and most, of the tables that it \
+        may use in that schema.",
+    repair: "Create policies and enable row security, or revoke the table. [Waive](waivers.md) one that is \
+        open on purpose.",
+};
+
+pub fn check(cx: &Context, report: &mut Report) {
+    let catalog = cx.catalog;
+    let with_policies = catalog.protected_tables().filter(|table| catalog.policies.has_table(table.oid));
+    let mut schemas = with_policies.counts_by(|table| table.schema);
+    schemas.retain(|_, count| *count >= FEWEST_PROTECTED_TABLES);
+    let tables = catalog.relations.values().filter(|table| {
+        schemas.contains_key(&table.schema)
+            && table.kind.can_have_policies()
+            && !table.is_partition
+            && !table.is_temporary()
+            && !catalog.is_extension_member(class::RELATION, table.oid)
+    });
+    for tables in tables.into_group_map_by(|table| table.schema).into_values() {
+        if tables.iter().any(|table| !table.has_row_security) {
+            check_schema(cx, report, &tables);
+        }
+    }
+}
+
+fn check_schema(cx: &Context, report: &mut Report, tables: &[&Relation]) {
+    let (catalog, model, sets) = (cx.catalog, cx.row_security(), &cx.row_security().sets);
+    let users = |table: &Relation| {
+        let direct = Privilege::COMMANDS.map(|command| model.grantees.direct(table, command));
+        sets.intersection(sets.union(direct), model.grantees.bound)
+    };
+    let tables = tables.iter().map(|table| (*table, users(table))).collect_vec();
+
+    // Other kinds report a table that has policies, or shares its rows with one that has.
+    let is_open = |table: &Relation| {
+        !table.has_row_security
+            && !catalog.policies.has_table(table.oid)
+            && !(catalog.inheritance.has_relatives(table.oid) && model.is_around(table.oid))
+    };
+    let open = tables.iter().filter(|(table, users)| is_open(table) && !users.is_empty()).collect_vec();
+    let accustomed = mostly_under_policies(cx, &tables, sets.union(open.iter().map(|(_, users)| *users)));
+    for (table, users) in open {
+        let roles = sets.intersection(*users, accustomed);
+        if !roles.is_empty() {
+            let draft = Draft::gap(format!(
+                "Roles that are under policies on most tables of this schema (such as {}) reach every row of this one",
+                some_roles(cx, &sets.get(roles))
+            ))
+            .choices("Create policies and enable row security, revoke it, or waive it if it is open on purpose")
+            .evidence("pg_class.relrowsecurity = false, and pg_policy has no row for the table");
+            report.add(Subject::Relation(table.oid), draft);
+        }
+    }
+}
+
+/// Those among some roles that are under policies on enough of the tables that they use.
+fn mostly_under_policies(cx: &Context, tables: &[(&Relation, Set)], among: Set) -> Set {
+    let (model, sets) = (cx.row_security(), &cx.row_security().sets);
+    // Tables that are granted alike are counted together: those with policies, and the protected less the others.
+    let mut by_set: HashMap<Set, (usize, isize)> = HashMap::default();
+    for (table, users) in tables {
+        let (users, exempt) = (sets.intersection(*users, among), model.policies.exempt(table));
+        let bound = by_set.entry(sets.difference(users, exempt)).or_default();
+        *bound = (bound.0 + usize::from(cx.catalog.policies.has_table(table.oid)), bound.1 + 1);
+        by_set.entry(sets.intersection(users, exempt)).or_default().1 -= 1;
+    }
+    let mut by_role: HashMap<u32, (usize, isize)> = HashMap::default();
+    for (set, (with_policies, lead)) in by_set {
+        cx.interrupts.check();
+        for role in sets.get(set).iter() {
+            let sum = by_role.entry(role).or_default();
+            *sum = (sum.0 + with_policies, sum.1 + lead);
+        }
+    }
+    by_role.retain(|_, (with_policies, lead)| *with_policies >= FEWEST_PROTECTED_TABLES && *lead > 0);
+    sets.add(RoleSet::from_iter(by_role.into_keys()))
+}

@@ -1,0 +1,148 @@
+//! What can be said of a policy's condition without running it.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::{Asks, Expression, Tree, parse, self_comparison};
+use crate::server::Oid;
+use crate::sql::Ident;
+
+/// Which rows a condition lets through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Rows {
+    None,
+    Some,
+    All,
+}
+
+pub struct Condition {
+    text: String,
+    facts: OnceCell<Facts>,
+}
+
+pub struct Facts {
+    pub rows: Rows,
+    pub asks: Asks,
+    pub reads: BTreeSet<Oid>,
+    pub calls: BTreeSet<Oid>,
+    /// The numbers of the row's own columns that it uses, with 0 for the whole row.
+    pub columns: BTreeSet<i16>,
+    /// The operators that have one column on both sides.
+    pub self_comparisons: BTreeSet<Oid>,
+}
+
+impl Facts {
+    /// The most that it may ask of who runs it, since a function or another table's policy could ask anything.
+    pub fn may_ask(&self) -> Asks {
+        if self.reads.is_empty() && self.calls.is_empty() { self.asks } else { Asks::Session }
+    }
+}
+
+impl Condition {
+    pub fn new(text: String) -> Condition {
+        Condition { text, facts: OnceCell::new() }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// One that cannot be read narrows the rows by who asks, which makes every way around it a leak.
+    pub fn facts(&self) -> &Facts {
+        self.facts.get_or_init(|| {
+            let parsed = parse(&self.text);
+            let tree = parsed.as_ref().unwrap_or(&Tree::Null);
+            Facts {
+                rows: match value(tree) {
+                    Value::Known(true) => Rows::All,
+                    Value::Known(false) | Value::Null => Rows::None,
+                    Value::Unknown => Rows::Some,
+                },
+                asks: if parsed.is_ok() { tree.asks() } else { Asks::Session },
+                reads: tree.relations().map(|(oid, _)| oid).collect(),
+                calls: tree.calls().collect(),
+                columns: tree.row_columns(0).collect(),
+                self_comparisons: self_comparison::operators(tree).collect(),
+            }
+        })
+    }
+
+    pub fn rows(&self) -> Rows {
+        self.facts().rows
+    }
+
+    /// The conditions that it joins with AND.
+    pub fn terms<'a>(&self, column: &dyn Fn(i16) -> Option<&'a Ident>) -> Vec<Expression> {
+        match parse(&self.text) {
+            Ok(tree) => tree.terms().into_iter().map(|term| Expression::new(term, column)).collect(),
+            Err(_) => vec![Expression::new(&Tree::Token(&self.text), column)],
+        }
+    }
+
+    /// Whether a column that is compared with itself is all that ties it to the row.
+    pub fn rests_on_a_self_comparison(&self, is_equality: &dyn Fn(Oid) -> bool) -> bool {
+        self.facts().self_comparisons.iter().any(|operator| is_equality(*operator))
+            && parse(&self.text).is_ok_and(|tree| self_comparison::decides(&tree, 0, is_equality))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Value {
+    Known(bool),
+    Null,
+    Unknown,
+}
+
+/// Works out constants, `1 = 1`, `(SELECT true)`, and what AND, OR and NOT make of them.
+fn value(tree: &Tree) -> Value {
+    match tree {
+        Tree::Node("CONST", _) => match bytes(tree) {
+            Some(bytes) => Value::Known(bytes.iter().any(|byte| byte.token() != Some("0"))),
+            None => Value::Null,
+        },
+        Tree::Node("OPEXPR", _) => comparison(tree).map_or(Value::Unknown, Value::Known),
+        Tree::Node("SUBLINK", _) => only_value(tree).map_or(Value::Unknown, value),
+        Tree::Node("BOOLEXPR", _) => {
+            let values = tree.field("args").items().iter().map(value).collect_vec();
+            match (tree.field("boolop").token(), &values[..]) {
+                (Some("not"), [Value::Known(known)]) => Value::Known(!known),
+                (Some("or"), _) if values.contains(&Value::Known(true)) => Value::Known(true),
+                (Some("and"), _) if values.contains(&Value::Known(false)) => Value::Known(false),
+                _ => values.into_iter().all_equal_value().unwrap_or(Value::Unknown),
+            }
+        }
+        _ => Value::Unknown,
+    }
+}
+
+pub(super) fn is_always_true(tree: &Tree) -> bool {
+    value(tree) == Value::Known(true)
+}
+
+/// Those of a constant that is not NULL.
+fn bytes<'a>(tree: &'a Tree<'a>) -> Option<&'a [Tree<'a>]> {
+    tree.is("CONST").then(|| tree.field("constvalue").items().get(1..))?
+}
+
+/// `=` and `<>` between two constants that are booleans, integers or text.
+fn comparison(tree: &Tree) -> Option<bool> {
+    let [left, right] = tree.field("args").items() else { return None };
+    let are_equal = bytes(left)? == bytes(right)?;
+    match tree.field("opno").number()? {
+        91 | 94 | 96 | 98 | 410 => Some(are_equal),
+        85 | 519 | 518 | 531 | 411 => Some(!are_equal),
+        _ => None,
+    }
+}
+
+/// The `x` of `(SELECT x)`.
+fn only_value<'a>(sublink: &'a Tree<'a>) -> Option<&'a Tree<'a>> {
+    let query = sublink.field("subselect");
+    let is_bare =
+        ["rtable", "havingQual", "limitCount", "limitOffset"].iter().all(|it| !query.field(it).is_set())
+            && !query.field("jointree").field("quals").is_set();
+    let target = query.field("targetList").items().first()?;
+    (is_bare && sublink.field("subLinkType").token() == Some("4")).then(|| target.field("expr"))
+}
