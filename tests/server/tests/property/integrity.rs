@@ -122,7 +122,8 @@ impl Family {
         let statement = match world.random.usize(..16) {
             0..=3 => return self.add_key(world),
             4 if self.is_partitioned || self.tables.len() > 1 => return self.add_child(world),
-            4..=6 => return world.fix_one(),
+            4 | 5 => return world.fix_one(),
+            6 => return world.fix_all(),
             7 => {
                 let switch =
                     world.pick(&["DISABLE TRIGGER ALL", "DISABLE TRIGGER USER", "ENABLE TRIGGER ALL"]);

@@ -58,10 +58,9 @@ impl World<'_> {
     }
 
     /// Feeds the whole `fix` column to psql. It must work, and leave none of the findings that had one.
-    pub fn fix_all(&mut self) -> bool {
+    pub fn fix_all(&mut self) {
         let fixable = self.db.run(&format!("{FINDING}, fix FROM promise_breaks WHERE fix IS NOT NULL"));
         self.fix(&fixable);
-        !fixable.is_empty()
     }
 
     /// The same for one finding's fix.

@@ -104,7 +104,11 @@ impl RowSecurity<'_> {
         let is_admitted = |clause: Clause| {
             // An owner that nobody logs in as still runs the migrations.
             let readers = sets.union([self.readers(table, clause.command()), sets.only(table.owner)]);
-            sets.is_within(sets.intersection(readers, roles), self.policies.stated(table.oid, clause).any)
+            let (readers, own) = (sets.intersection(readers, roles), self.policies.stated(table.oid, clause));
+            // A dump reads each child, so one must not hide what its parent's policies leave open.
+            let mut parents = self.catalog.inheritance.parents(table.oid).iter();
+            let open = |parent: &Oid| sets.intersection(readers, self.policies.stated(*parent, clause).open);
+            sets.is_within(readers, own.any) && parents.all(|parent| sets.is_within(open(parent), own.open))
         };
         roles.is_empty()
             || Clause::ALL.into_iter().all(is_admitted)
