@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::server::Oid;
 
@@ -11,13 +11,13 @@ pub fn closure<Next: IntoIterator<Item = Oid>>(
     start: impl IntoIterator<Item = Oid>,
     mut next: impl FnMut(Oid) -> Next,
 ) -> BTreeSet<Oid> {
-    let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(start));
+    let (mut found, mut pending) = (HashSet::default(), Vec::from_iter(start));
     while let Some(oid) = pending.pop() {
         if found.insert(oid) {
             pending.extend(next(oid));
         }
     }
-    found
+    found.into_iter().collect()
 }
 
 /// The nodes, each before those that it leads to. Those on or after a circle come last.

@@ -14,6 +14,7 @@ pub mod server;
 pub mod sql;
 
 pub mod graph;
+mod sorted;
 pub mod tree;
 
 pub mod catalog;

@@ -82,14 +82,19 @@ impl<'a> SharedSets<'a> {
     }
 
     pub fn union(&self, sets: impl IntoIterator<Item = Set>) -> Set {
-        let sets = sets.into_iter().filter(|set| !set.is_empty()).sorted_unstable().dedup().collect_vec();
-        match sets[..] {
-            [] => Set::default(),
-            [only] => only,
-            _ => self.once(Operation::Union(sets.clone()), &sets, || {
-                sets.iter().map(|set| self.get(*set)).collect_vec().iter().map(Rc::as_ref).union()
-            }),
+        // Most unions have one distinct operand or none, and need no list.
+        let mut sets = sets.into_iter().filter(|set| !set.is_empty());
+        let first = sets.next().unwrap_or_default();
+        let mut sets = sets.filter(|set| *set != first).collect_vec();
+        if sets.is_empty() {
+            return first;
         }
+        sets.push(first);
+        sets.sort_unstable();
+        sets.dedup();
+        self.once(Operation::Union(sets.clone()), &sets, || {
+            sets.iter().map(|set| self.get(*set)).collect_vec().iter().map(Rc::as_ref).union()
+        })
     }
 
     pub fn intersection(&self, a: Set, b: Set) -> Set {

@@ -1,6 +1,7 @@
 //! Access control lists, of any sort of object.
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use serde::Deserialize;
 
 use crate::object_type::ObjectType;
@@ -75,15 +76,37 @@ impl AclItem {
 
 /// The grants on objects of one sort. An object with no list has the owner's and the default ones.
 #[derive(Default)]
-pub struct Grants(HashMap<Oid, Vec<Grant>>);
+pub struct Grants {
+    /// Objects that have the same entries share one list.
+    lists: Vec<Vec<Grant>>,
+    places: HashMap<Oid, usize>,
+    /// How many objects have each list.
+    counts: Vec<usize>,
+}
 
 impl Grants {
     pub fn insert(&mut self, item: AclItem) {
         let grant = Grant { column: item.column, ..Grant::new(item.grantee, item.grantor, &item.privileges) };
-        item.objects.into_iter().for_each(|object| self.0.entry(object).or_default().push(grant.clone()));
+        for (place, objects) in item.objects.into_iter().into_group_map_by(|object| self.list_of(*object)) {
+            match place {
+                Some(place) if self.counts[place] == objects.len() => self.lists[place].push(grant.clone()),
+                _ => {
+                    let shared = place.map_or(&[][..], |place| &self.lists[place]);
+                    self.lists.push([shared, std::slice::from_ref(&grant)].concat());
+                    self.counts.push(objects.len());
+                    place.into_iter().for_each(|place| self.counts[place] -= objects.len());
+                    self.places.extend(objects.into_iter().map(|object| (object, self.lists.len() - 1)));
+                }
+            }
+        }
+    }
+
+    /// The same for objects with the same grants.
+    pub fn list_of(&self, object: Oid) -> Option<usize> {
+        self.places.get(&object).copied()
     }
 
     pub fn on(&self, object: Oid) -> &[Grant] {
-        self.0.get(&object).map_or(&[], Vec::as_slice)
+        self.list_of(object).map_or(&[], |place| &self.lists[place])
     }
 }

@@ -33,7 +33,7 @@ pub use grant::{AclItem, Grant, Grants, PUBLIC, Privilege};
 pub use index::Index;
 pub use inheritance::{Inheritance, Link};
 pub use maintenance::{IndexVersion, Lock, LockMode, Maintenance, Replacement};
-pub use policy::{Clause, Policy};
+pub use policy::{Clause, Policy, PolicyShape};
 pub use relation::{Persistence, Relation, RelationKind};
 pub use role::{Membership, Role, RoleRows};
 pub use rule::{Rule, RuleSource};
@@ -217,13 +217,13 @@ impl Catalog {
 
     /// The tables with row security or policies, the tables that share their rows, and the views and rules over
     /// any of these or over a function.
-    pub fn around_row_security(&self) -> BTreeSet<Oid> {
+    pub fn around_row_security(&self, dependents: &Edges) -> BTreeSet<Oid> {
         let tables = self.protected_tables().map(|table| table.oid).chain(self.policies.tables());
+        let (in_families, alone): (Vec<_>, Vec<_>) =
+            tables.partition(|table| self.inheritance.has_relatives(*table));
+        let tables = self.inheritance.with_relatives(in_families).into_iter().chain(alone);
         let callers = self.rules.tables().filter(|view| self.calls_of(*view).next().is_some());
-        let dependents = self.dependents();
-        graph::closure(self.inheritance.with_relatives(tables).into_iter().chain(callers), |relation| {
-            dependents.from(relation)
-        })
+        graph::closure(tables.chain(callers), |relation| dependents.from(relation))
     }
 
     pub fn is_protected(&self, table: Oid) -> bool {

@@ -27,7 +27,7 @@ pub struct Policy {
 
 on_table!(Policy);
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 enum Command {
     #[serde(rename = "*")]
     All,
@@ -73,6 +73,10 @@ impl Clause {
     }
 }
 
+/// Equal for policies that give the same roles the same rows, and that share their conditions.
+#[derive(PartialEq, Eq, Hash)]
+pub struct PolicyShape<'a>(Command, bool, &'a [Oid], [Option<*const Condition>; 2]);
+
 fn condition<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Rc<Condition>>, D::Error> {
     Ok(Option::<String>::deserialize(input)?.map(|text| Rc::new(Condition::new(text))))
 }
@@ -91,6 +95,11 @@ impl Policy {
             }
         }
         self
+    }
+
+    pub fn shape(&self) -> PolicyShape<'_> {
+        let conditions = [&self.using, &self.with_check].map(|it| it.as_ref().map(Rc::as_ptr));
+        PolicyShape(self.command, self.is_permissive, &self.roles, conditions)
     }
 
     /// None if it has no say there. USING stands in for a missing WITH CHECK.

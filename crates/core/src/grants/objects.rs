@@ -1,6 +1,5 @@
 //! The objects that rules can select.
 
-use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
@@ -11,6 +10,7 @@ use super::rule::{ObjectSelector, Rule};
 use crate::catalog::{class, is_system_schema};
 use crate::object_type::{ObjectType, Sort, Unknown};
 use crate::server::{Batch, Oid, Query};
+use crate::sorted::equal_range;
 use crate::sql::Ident;
 
 #[derive(Deserialize)]
@@ -201,12 +201,6 @@ impl Objects {
         }
         (selected, unknown)
     }
-}
-
-/// The part of a sorted list for which `compare` gives Equal.
-fn equal_range(objects: &[Rc<Object>], compare: impl Fn(&Object) -> Ordering) -> &[Rc<Object>] {
-    let rest = &objects[objects.partition_point(|object| compare(object).is_lt())..];
-    &rest[..rest.partition_point(|object| compare(object).is_eq())]
 }
 
 fn in_schema<'a>(objects: &'a [Rc<Object>], name: &str) -> &'a [Rc<Object>] {

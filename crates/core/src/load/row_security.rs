@@ -36,7 +36,7 @@ pub fn surroundings(wave: &mut Wave, catalog: &Catalog) -> BTreeSet<Oid> {
     if !is_in_use(catalog) {
         return BTreeSet::new();
     }
-    let mut relations = catalog.around_row_security();
+    let mut relations = catalog.around_row_security(&catalog.dependents());
     let views = || relations.iter().filter(|view| catalog.rules.has_table(**view));
     let sources: BTreeSet<Oid> = views().flat_map(|view| catalog.sources_of(*view)).collect();
     let joined = views().filter(|view| catalog.sources_of(**view).nth(1).is_some());

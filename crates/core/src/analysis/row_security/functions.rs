@@ -1,5 +1,6 @@
 //! What the user's functions read, write, call and ask, as far as their bodies show it.
 
+use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -11,6 +12,7 @@ use crate::body::{self, Body, Name};
 use crate::catalog::{Catalog, Function, Policy, Privilege};
 use crate::graph::{self, Edges};
 use crate::server::{Interrupts, Oid};
+use crate::sorted::equal_range;
 use crate::sql::Ident;
 use crate::tree::{self, Asks, RuleActions};
 
@@ -25,29 +27,33 @@ pub struct Uses {
     words: Vec<String>,
 }
 
-/// The objects of one sort, by name and then by schema.
-#[derive(Default)]
-struct Names(HashMap<String, HashMap<String, Vec<Oid>>>);
+/// The objects of one sort, sorted by name and then by schema.
+struct Names<'a>(Vec<(Cow<'a, str>, Cow<'a, str>, Oid)>);
 
-impl Names {
-    fn new<'a>(catalog: &Catalog, objects: impl Iterator<Item = (Oid, &'a Ident, Oid)>) -> Names {
-        let mut names = Names::default();
-        for (schema, name, oid) in objects {
-            let schema = catalog.schemas.get(&schema).map(|it| it.name.plain().into()).unwrap_or_default();
-            names.0.entry(name.plain().into()).or_default().entry(schema).or_default().push(oid);
-        }
-        names
+impl<'a> Names<'a> {
+    fn new(catalog: &'a Catalog, objects: impl Iterator<Item = (Oid, &'a Ident, Oid)>) -> Names<'a> {
+        let schema = |oid: Oid| catalog.schemas.get(&oid).map(|it| it.name.plain()).unwrap_or_default();
+        Names(
+            objects.map(|(place, name, oid)| (name.plain(), schema(place), oid)).sorted_unstable().collect(),
+        )
     }
 
     /// With no path of its own a function has its caller's, so a name that only one schema has is taken to be that.
-    fn find(&self, Name { schema, name }: &Name, path: &[String], is_a_guess: bool) -> &[Oid] {
-        let Some(by_schema) = self.0.get(name) else { return &[] };
+    fn find(
+        &self,
+        Name { schema, name }: &Name,
+        path: &[String],
+        is_a_guess: bool,
+    ) -> impl Iterator<Item = Oid> + use<'_, 'a> {
+        let named = equal_range(&self.0, |it| (*it.0).cmp(name));
+        let in_schema = |schema: &String| equal_range(named, |it| (*it.1).cmp(schema));
+        let is_in_one_schema = named.first().map(|it| &it.1) == named.last().map(|it| &it.1);
         let found = match schema {
-            Some(schema) => by_schema.get(schema),
-            None => (path.iter().find_map(|schema| by_schema.get(schema)))
-                .or_else(|| by_schema.values().exactly_one().ok().filter(|_| is_a_guess)),
+            Some(schema) => Some(in_schema(schema)),
+            None => (path.iter().map(in_schema).find(|found| !found.is_empty()))
+                .or((is_a_guess && is_in_one_schema).then_some(named)),
         };
-        found.map_or(&[], Vec::as_slice)
+        found.into_iter().flatten().map(|it| it.2)
     }
 }
 
@@ -55,8 +61,8 @@ pub struct Functions<'a> {
     catalog: &'a Catalog,
     interrupts: Interrupts,
     around: Rc<BTreeSet<Oid>>,
-    /// Of relations, and of functions.
-    names: OnceCell<[Names; 2]>,
+    relation_names: OnceCell<Names<'a>>,
+    function_names: OnceCell<Names<'a>>,
     uses: RefCell<HashMap<Oid, Rc<Uses>>>,
     views_calling: Edges,
     /// Those that ask at least for the current role, and those that ask the session.
@@ -73,7 +79,8 @@ impl<'a> Functions<'a> {
                 .flat_map(|view| catalog.calls_of(view).map(move |call| (call, view)))
                 .collect(),
             around,
-            names: OnceCell::new(),
+            relation_names: OnceCell::new(),
+            function_names: OnceCell::new(),
             uses: RefCell::default(),
             asking: OnceCell::new(),
             definers: OnceCell::new(),
@@ -110,25 +117,23 @@ impl<'a> Functions<'a> {
 
     fn read_source(&self, function: &Function, source: &str) -> Uses {
         let (catalog, Body { relations, calls, asks, is_dynamic }) = (self.catalog, Body::read(source));
-        let [relation_names, function_names] = self.names.get_or_init(|| {
-            let relations = self.around.iter().map(|oid| catalog.relation(*oid));
-            [
-                Names::new(catalog, relations.map(|it| (it.schema, &it.name, it.oid))),
-                Names::new(catalog, catalog.functions.values().map(|it| (it.schema, &it.name, it.oid))),
-            ]
-        });
+        let around =
+            || self.around.iter().map(|oid| catalog.relation(*oid)).map(|it| (it.schema, &it.name, it.oid));
+        let functions = || catalog.functions.values().map(|it| (it.schema, &it.name, it.oid));
         let own_schema = catalog.schemas.get(&function.schema).map(|schema| schema.name.plain().into());
         let (path, is_a_guess) = match &function.search_path {
             Some(path) => (body::schemas(path), false),
             None => (own_schema.into_iter().chain(["public".into()]).collect(), true),
         };
         let found = relations.iter().flat_map(|(name, command)| {
-            relation_names.find(name, &path, is_a_guess).iter().map(|oid| (*oid, *command))
+            let names = self.relation_names.get_or_init(|| Names::new(catalog, around()));
+            names.find(name, &path, is_a_guess).map(|oid| (oid, *command))
         });
-        let calls = calls.iter().flat_map(|name| function_names.find(name, &path, is_a_guess));
+        let names = self.function_names.get_or_init(|| Names::new(catalog, functions()));
+        let calls = calls.iter().flat_map(|name| names.find(name, &path, is_a_guess));
         Uses {
             relations: found.unique().collect(),
-            calls: calls.copied().unique().collect(),
+            calls: calls.unique().collect(),
             words: relations.into_iter().map(|(name, _)| name.name).collect(),
             is_dynamic,
             asks,

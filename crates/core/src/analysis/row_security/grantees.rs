@@ -27,6 +27,15 @@ pub struct Grantees<'a> {
     catalog: &'a Catalog,
     roles: &'a Roles,
     schemas: RefCell<HashMap<Oid, Set>>,
+    /// By a relation's list of grants, and the command.
+    answers: RefCell<HashMap<(Option<usize>, Privilege, Question), Set>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Question {
+    Counting { owner: Oid },
+    Allowed,
+    AllowedWholly,
 }
 
 impl<'a> Grantees<'a> {
@@ -45,6 +54,7 @@ impl<'a> Grantees<'a> {
             counted: sets.add(counted),
             superusers: sets.add(roles.superusers.clone()),
             schemas: RefCell::default(),
+            answers: RefCell::default(),
             sets,
             catalog,
             roles,
@@ -72,6 +82,11 @@ impl<'a> Grantees<'a> {
         self.roles.grants(ObjectType::Table, self.catalog.relation_grants.on(relation), command)
     }
 
+    fn once(&self, relation: Oid, command: Privilege, question: Question, work: impl FnOnce() -> Set) -> Set {
+        let key = (self.catalog.relation_grants.list_of(relation), command, question);
+        *self.answers.borrow_mut().entry(key).or_insert_with(work)
+    }
+
     pub fn in_schema(&self, schema: Oid) -> Set {
         *self.schemas.borrow_mut().entry(schema).or_insert_with(|| {
             let acl = self.catalog.schema_grants.on(schema);
@@ -81,7 +96,8 @@ impl<'a> Grantees<'a> {
 
     /// Those that count as having a privilege on a relation, or on any one of its columns.
     pub fn of(&self, relation: &Relation, command: Privilege) -> Set {
-        self.of_columns(relation, command, |_| true)
+        let question = Question::Counting { owner: relation.owner };
+        self.once(relation.oid, command, question, || self.of_columns(relation, command, |_| true))
     }
 
     pub fn of_columns(
@@ -100,7 +116,12 @@ impl<'a> Grantees<'a> {
 
     /// Those of them that can name it.
     pub fn direct(&self, relation: &Relation, command: Privilege) -> Set {
-        self.sets.intersection(self.of(relation, command), self.in_schema(relation.schema))
+        let grantees = self.of(relation, command);
+        if grantees.is_empty() {
+            grantees
+        } else {
+            self.sets.intersection(grantees, self.in_schema(relation.schema))
+        }
     }
 
     pub fn of_function(&self, function: &Function) -> Set {
@@ -109,12 +130,13 @@ impl<'a> Grantees<'a> {
 
     /// Every role that the server would let run a command on some column.
     pub fn allowed(&self, relation: Oid, command: Privilege) -> Set {
-        self.having(self.grants(relation, command))
+        self.once(relation, command, Question::Allowed, || self.having(self.grants(relation, command)))
     }
 
     /// The same, for every column.
     pub fn allowed_wholly(&self, relation: Oid, command: Privilege) -> Set {
-        self.having(self.grants(relation, command).filter(|grant| grant.column.is_none()))
+        let grants = || self.grants(relation, command).filter(|grant| grant.column.is_none());
+        self.once(relation, command, Question::AllowedWholly, || self.having(grants()))
     }
 
     pub fn allowed_to_call(&self, function: Oid) -> Set {

@@ -58,7 +58,8 @@ impl<'a> RowSecurity<'a> {
     pub fn new(catalog: &'a Catalog, roles: &'a Roles, logins: &Logins, interrupts: Interrupts) -> Self {
         let sets = Rc::new(SharedSets::new(roles));
         let grantees = Rc::new(Grantees::new(catalog, roles, logins, Rc::clone(&sets)));
-        let mut around = catalog.around_row_security();
+        let dependents = catalog.dependents();
+        let mut around = catalog.around_row_security(&dependents);
         around.retain(|oid| catalog.relations.get(oid).is_some_and(|relation| !relation.is_temporary()));
         let around = Rc::new(around);
         let functions = Functions::new(catalog, Rc::clone(&around), interrupts);
@@ -66,7 +67,7 @@ impl<'a> RowSecurity<'a> {
         RowSecurity {
             policies: Policies::new(catalog, roles, Rc::clone(&sets)),
             ways: Ways::new(catalog, Rc::clone(&grantees), &views, interrupts),
-            dependents: catalog.dependents(),
+            dependents,
             owners: owners::Owners::new(catalog, sets.add(logins.session_roles())),
             hazards: OnceCell::new(),
             sets,

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use crate::analysis::roles::Roles;
 use crate::analysis::shared_sets::{Set, SharedSets};
-use crate::catalog::{Catalog, Clause, PUBLIC, Policy, Privilege, Relation};
+use crate::catalog::{Catalog, Clause, PUBLIC, Policy, PolicyShape, Privilege, Relation};
 use crate::server::Oid;
 use crate::tree::{Asks, Expression, Rows};
 
@@ -38,6 +38,9 @@ pub struct Policies<'a> {
     everyone: Set,
     /// Superusers and BYPASSRLS roles.
     pub bypassing: Set,
+    /// For each table, the first one that was seen to have the same policies.
+    models: RefCell<HashMap<Oid, Oid>>,
+    shapes: RefCell<HashMap<Vec<PolicyShape<'a>>, Oid>>,
     given: RefCell<HashMap<(Oid, Clause), Given>>,
     gains: RefCell<HashMap<GainKey, Set>>,
     terms: RefCell<HashMap<(Oid, Clause), Rc<[Expression]>>>,
@@ -48,6 +51,8 @@ impl<'a> Policies<'a> {
         Policies {
             everyone: sets.with_rights_of(PUBLIC),
             bypassing: sets.add(roles.matching(|role| role.ignores_policies())),
+            models: RefCell::default(),
+            shapes: RefCell::default(),
             given: RefCell::default(),
             gains: RefCell::default(),
             terms: RefCell::default(),
@@ -75,9 +80,18 @@ impl<'a> Policies<'a> {
         }
     }
 
+    fn alike(&self, table: Oid) -> Oid {
+        let shape = || self.catalog.policies.on(table).map(Policy::shape).collect();
+        *self
+            .models
+            .borrow_mut()
+            .entry(table)
+            .or_insert_with(|| *self.shapes.borrow_mut().entry(shape()).or_insert(table))
+    }
+
     /// What the policies would give if nobody were exempt.
     pub fn stated(&self, table: Oid, clause: Clause) -> Given {
-        *self.given.borrow_mut().entry((table, clause)).or_insert_with(|| {
+        *self.given.borrow_mut().entry((self.alike(table), clause)).or_insert_with(|| {
             let sets = &self.sets;
             let passing = |clause: Clause| {
                 let admits =

@@ -157,6 +157,9 @@ impl<'a> Ways<'a> {
 
     /// Those of a view or a table.
     pub fn users(&self, relation: Oid, usage: Use) -> Users {
+        if !self.into.contains_key(&relation) {
+            return self.arrived(relation, usage);
+        }
         let entries = self.entries_into(relation).filter(|entry| entry.step.becomes == usage);
         let all = entries.map(|entry| self.arriving(entry)).chain([self.arrived(relation, usage)]);
         Users::together(&self.grantees.sets, all.collect_vec().iter())
