@@ -187,6 +187,15 @@ GRANT SELECT ON c TO app;
 CREATE TABLE d (n int); CREATE TABLE e (n int); GRANT SELECT ON d, e TO app;
 -- allowed as app: SELECT FROM later
 
+-- case: read_only_table_among_tables_that_everyone_reads
+CALL lab.protect('a'); CALL lab.protect('b'); CALL lab.protect('c'); CREATE TABLE later (tenant text); INSERT INTO later VALUES ('other');
+SELECT format('CREATE POLICY anyone ON %s FOR SELECT USING (true)', name) FROM unnest('{a,b,c}'::text[]) name \gexec
+GRANT ALL ON a, b, c TO app; GRANT SELECT ON later TO app;
+-- holds: SELECT count(*) = 0 FROM promise_breaks
+GRANT DELETE ON later TO app;
+-- gets through as app: DELETE FROM later
+-- expect: gap table_without_rls app.later
+
 -- case: partitioned_table_without_row_security_is_one_finding
 CALL lab.protect('a'); CALL lab.protect('b'); CALL lab.protect('c');
 CREATE TABLE p (tenant text) PARTITION BY HASH (tenant);

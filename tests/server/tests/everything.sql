@@ -45,6 +45,16 @@ CREATE POLICY own ON t USING (mail = current_user);
 CREATE VIEW v WITH (security_barrier) AS SELECT * FROM p WHERE tenant <> '';
 CREATE MATERIALIZED VIEW m AS TABLE p;
 GRANT SELECT ON p1, v, m TO tenant;
+CREATE ROLE service LOGIN BYPASSRLS;
+SELECT format('CREATE TABLE %1$s (tenant text); ALTER TABLE %1$s ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+               CREATE POLICY own ON %1$s USING (tenant = current_user); GRANT ALL ON %1$s TO tenant, service', name)
+FROM unnest('{a,b,c}'::text[]) name \gexec
+ALTER POLICY own ON a WITH CHECK (true);
+ALTER POLICY own ON b USING (tenant = tenant);
+CREATE POLICY jobs ON c TO service USING (tenant <> '');
+CREATE TABLE later (tenant text);
+GRANT SELECT ON later TO tenant;
+CREATE FUNCTION everything() RETURNS SETOF a SECURITY DEFINER LANGUAGE sql AS 'TABLE app.a';
 CREATE TABLE leaving (a int) PARTITION BY LIST (a);
 CREATE TABLE leaving1 PARTITION OF leaving FOR VALUES IN (1);
 \if :since_17

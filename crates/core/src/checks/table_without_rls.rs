@@ -7,14 +7,14 @@ use crate::analysis::Context;
 use crate::analysis::roles::RoleSet;
 use crate::analysis::row_security::FEWEST_PROTECTED_TABLES;
 use crate::analysis::shared_sets::Set;
-use crate::catalog::{Privilege, Relation, class};
+use crate::catalog::{Clause, Privilege, Relation, class};
 
 pub const DOCUMENTATION: Documentation = Documentation {
     summary: "A table has no row security, among tables that do.",
     severity: "gap. A [grant rule](access.md#grant-rules) with `\"row-security\": false` makes it a breach.",
     cause: "A new table got its grants, often by default privileges, and no policy. It is listed when a \
         bound role may use it, and is under policies on at least three, and most, of the tables that it \
-        may use in that schema.",
+        may use in that schema. For a role that may only read it, the policies must narrow reading.",
     repair: "Create policies and enable row security, or revoke the table. [Waive](waivers.md) one that is \
         open on purpose.",
 };
@@ -53,9 +53,14 @@ fn check_schema(cx: &Context, report: &mut Report, tables: &[&Relation]) {
             && !(catalog.inheritance.has_relatives(table.oid) && model.is_around(table.oid))
     };
     let open = tables.iter().filter(|(table, users)| is_open(table) && !users.is_empty()).collect_vec();
-    let accustomed = mostly_under_policies(cx, &tables, sets.union(open.iter().map(|(_, users)| *users)));
+    let among = sets.union(open.iter().map(|(_, users)| *users));
+    let as_writers = mostly_under_policies(cx, &tables, among, |table| model.policies.exempt(table));
+    // Where every table is open to read, one more that can only be read is no slip.
+    let as_readers =
+        mostly_under_policies(cx, &tables, among, |table| model.policies.given(table, Clause::Select).all);
     for (table, users) in open {
-        let roles = sets.intersection(*users, accustomed);
+        let writers = sets.intersection(model.grantees.of_any(table, &Privilege::WRITES), as_writers);
+        let roles = sets.intersection(*users, sets.union([writers, as_readers]));
         if !roles.is_empty() {
             let draft = Draft::gap(format!(
                 "Roles that are under policies on most tables of this schema (such as {}) reach every row of this one",
@@ -69,12 +74,17 @@ fn check_schema(cx: &Context, report: &mut Report, tables: &[&Relation]) {
 }
 
 /// Those among some roles that are under policies on enough of the tables that they use.
-fn mostly_under_policies(cx: &Context, tables: &[(&Relation, Set)], among: Set) -> Set {
-    let (model, sets) = (cx.row_security(), &cx.row_security().sets);
+fn mostly_under_policies(
+    cx: &Context,
+    tables: &[(&Relation, Set)],
+    among: Set,
+    exempt: impl Fn(&Relation) -> Set,
+) -> Set {
+    let sets = &cx.row_security().sets;
     // Tables that are granted alike are counted together: those with policies, and the protected less the others.
     let mut by_set: HashMap<Set, (usize, isize)> = HashMap::default();
     for (table, users) in tables {
-        let (users, exempt) = (sets.intersection(*users, among), model.policies.exempt(table));
+        let (users, exempt) = (sets.intersection(*users, among), exempt(table));
         let bound = by_set.entry(sets.difference(users, exempt)).or_default();
         *bound = (bound.0 + usize::from(cx.catalog.policies.has_table(table.oid)), bound.1 + 1);
         by_set.entry(sets.intersection(users, exempt)).or_default().1 -= 1;
