@@ -222,3 +222,51 @@ SELECT promise_guard.declare_grant_rules('{"name": "closed", "roles": {"names": 
 -- allowed as reader: SELECT FROM t
 -- expect: breach forbidden_privilege app.t
 -- fixable
+
+-- case: migrator_that_is_a_member_of_the_role_that_owns_the_views
+CREATE ROLE api; CREATE ROLE migrator LOGIN IN ROLE api; CREATE SCHEMA far; GRANT USAGE ON SCHEMA far TO app; CALL lab.protect(); CALL lab.protect('far.u');
+ALTER TABLE t OWNER TO migrator, NO FORCE ROW LEVEL SECURITY; ALTER POLICY own ON t TO api; GRANT ALL ON t, far.u TO api;
+-- holds: SELECT NOT promises_kept('app')
+CREATE VIEW far.v AS TABLE far.u; ALTER VIEW far.v OWNER TO api; GRANT SELECT ON far.v TO app;
+-- stopped as app: SELECT FROM far.v WHERE tenant = 'other'
+-- allowed as migrator: SELECT FROM t WHERE tenant = 'other'
+-- expect: gap unenforced_rls app.t
+
+-- case: lookups_that_lost_their_row_however_they_are_spelt
+CREATE TABLE seats (note text, who text); INSERT INTO seats VALUES ('mine', 'app'); CALL lab.protect(); GRANT ALL ON t, seats TO app;
+ALTER POLICY own ON t WITH CHECK (tenant = current_user AND EXISTS (SELECT FROM seats s WHERE who = current_user AND s.note = note));
+-- gets through as app: INSERT INTO t VALUES ('app', 'theirs')
+CREATE POLICY scalar ON t USING (current_user = (SELECT who FROM seats s WHERE s.note = note));
+-- gets through as app: SELECT FROM t WHERE tenant = 'other'
+CREATE POLICY counted ON t USING ((SELECT count(*) FROM seats s WHERE lower(s.note) = lower(note) AND who = current_user AND tenant <> '') > 0);
+CREATE POLICY wrapped ON t USING ((SELECT EXISTS (SELECT FROM seats s WHERE s.note = note AND who = current_user)));
+-- expect: breach void_policy app.counted
+-- expect: breach void_policy app.own
+-- expect: breach void_policy app.scalar
+-- expect: breach void_policy app.wrapped
+
+-- case: shadows_that_harm_nobody
+CREATE ROLE service BYPASSRLS; CALL lab.protect(); GRANT SELECT ON t TO app, service; CREATE POLICY base ON t TO app USING (1 < 2);
+CREATE POLICY fence ON t AS RESTRICTIVE USING (current_user = tenant);
+CALL lab.protect('u'); ALTER POLICY own ON u TO service; CREATE POLICY jobs ON u TO service USING (true);
+-- stopped as app: SELECT FROM t WHERE tenant = 'other'
+-- expect: gap shadowed_policy app.own
+
+-- case: anyone_may_found_a_team_or_leave_a_comment
+CREATE TABLE members (team int, name text); CREATE TABLE teams (id int PRIMARY KEY); CREATE TABLE notes (team int); CREATE TABLE comments (approved bool);
+SELECT format('ALTER TABLE %1$s ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY adding ON %1$s FOR INSERT WITH CHECK (true)', name)
+FROM unnest('{teams,notes,comments}'::text[]) name \gexec
+CREATE POLICY own ON teams FOR SELECT USING (id IN (SELECT team FROM members WHERE name = current_user));
+CREATE POLICY own ON notes FOR SELECT USING (team IN (SELECT team FROM members WHERE name = current_user));
+CREATE POLICY approved ON comments FOR SELECT USING (approved); GRANT SELECT, INSERT ON teams, notes, comments TO app;
+-- gets through as app: INSERT INTO notes VALUES (7)
+-- holds: SELECT relation = 'app.notes' FROM promise_breaks
+-- expect: gap open_write_policy app.adding
+
+-- case: force_where_a_function_may_mean_this_table
+CREATE SCHEMA far; CREATE SCHEMA shared; GRANT USAGE ON SCHEMA shared TO PUBLIC; CALL lab.protect(); CALL lab.protect('far.t'); GRANT SELECT ON far.t TO reader;
+ALTER TABLE t OWNER TO app, NO FORCE ROW LEVEL SECURITY;
+CREATE FUNCTION shared.total() RETURNS bigint SECURITY DEFINER LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT count(*) FROM t); END';
+ALTER FUNCTION shared.total OWNER TO app;
+-- allowed as reader: SELECT WHERE shared.total() = 2
+-- expect: breach unenforced_rls app.t

@@ -200,3 +200,75 @@ CREATE FUNCTION mine() RETURNS SETOF text SECURITY DEFINER BEGIN ATOMIC SELECT t
 -- gets through as app: SELECT FROM everything() WHERE everything = 'other'
 -- stopped as app: SELECT FROM mine() WHERE mine = 'other'
 -- expect: gap rls_bypassed_by_function app.everything()
+
+-- case: definer_functions_that_name_a_partition_or_a_view
+CREATE TABLE t (tenant text) PARTITION BY LIST (tenant); CREATE TABLE t1 PARTITION OF t DEFAULT; CALL lab.protect(); GRANT SELECT ON t TO app;
+CREATE VIEW v AS TABLE t; CREATE SCHEMA far; GRANT USAGE ON SCHEMA far TO app; CREATE TABLE far.t (tenant text);
+CREATE FUNCTION by_partition() RETURNS SETOF text SECURITY DEFINER LANGUAGE sql AS 'SELECT tenant FROM app.t1';
+CREATE FUNCTION by_view() RETURNS SETOF text SECURITY DEFINER LANGUAGE sql AS 'SELECT tenant FROM app.v';
+CREATE FUNCTION far.namesake() RETURNS SETOF text SECURITY DEFINER SET search_path = far, app LANGUAGE sql AS 'SELECT tenant FROM t';
+CREATE FUNCTION is_taken(text) RETURNS boolean SECURITY DEFINER LANGUAGE sql AS 'SELECT EXISTS (SELECT FROM app.t WHERE tenant = $1)';
+CREATE FUNCTION note() RETURNS void SECURITY DEFINER LANGUAGE sql AS $$ INSERT INTO app.t VALUES ('log') $$;
+CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM app.note(); RETURN NULL; END';
+-- gets through as app: SELECT FROM by_partition() a, by_view() b WHERE a = 'other' AND b = 'other'
+-- stopped as app: SELECT FROM far.namesake()
+-- expect: gap rls_bypassed_by_function app.by_partition()
+-- expect: gap rls_bypassed_by_function app.by_view()
+
+-- case: copy_made_by_a_function_that_reads_a_view_or_a_partition
+CREATE TABLE t (tenant text) PARTITION BY LIST (tenant); CREATE TABLE t1 PARTITION OF t DEFAULT; CALL lab.protect(); CREATE VIEW v AS TABLE t;
+CREATE FUNCTION both_ways() RETURNS SETOF text LANGUAGE sql AS 'SELECT tenant FROM app.v UNION SELECT tenant FROM app.t1';
+CREATE MATERIALIZED VIEW m AS SELECT both_ways(); GRANT SELECT ON m TO app;
+-- gets through as app: SELECT FROM m WHERE both_ways = 'other'
+-- expect: breach rls_bypassed_by_partition app.t
+-- expect: breach rls_bypassed_by_view app.v
+
+-- case: restrictive_policy_that_was_tightened_on_the_parent_alone
+CREATE TABLE t (tenant text, note varchar) PARTITION BY LIST (tenant); CREATE TABLE t1 PARTITION OF t DEFAULT; CALL lab.protect(); UPDATE t SET note = 'a';
+CREATE POLICY fence ON t AS RESTRICTIVE USING (note IN ('a', 'b') AND (tenant <> '' AND note <> '')); GRANT SELECT ON t, t1 TO app;
+SELECT fix FROM promise_breaks \gexec
+-- holds: SELECT promises_kept()
+ALTER POLICY fence ON t USING (note IN ('c', 'b'));
+-- stopped as app: SELECT FROM t
+-- gets through as app: SELECT FROM t1
+-- holds: SELECT fix IS NULL FROM promise_breaks
+-- expect: breach rls_bypassed_by_partition app.t
+
+-- case: rule_that_reaches_past_its_old_row
+CALL lab.protect(); GRANT ALL ON t TO app; CREATE RULE take AS ON DELETE TO t DO INSTEAD UPDATE t SET tenant = OLD.tenant, note = 'taken' WHERE tenant <> OLD.tenant;
+-- gets through as app: DELETE FROM t; SELECT FROM t WHERE note = 'taken'
+-- expect: breach rls_bypassed_by_view app.t
+
+-- case: barrier_views_that_mention_the_caller_further_in
+CALL lab.protect(); CREATE TABLE members (tenant text, name text); CREATE VIEW mine AS SELECT * FROM t WHERE tenant = current_user;
+CREATE VIEW flagged WITH (security_barrier) AS SELECT * FROM (SELECT *, tenant = current_user AS is_mine FROM t) s WHERE note IS NULL;
+CREATE VIEW by_flag WITH (security_barrier) AS SELECT * FROM (SELECT *, tenant = current_user AS is_mine FROM t) s WHERE is_mine;
+CREATE VIEW sideways WITH (security_barrier) AS SELECT t.* FROM t, LATERAL (SELECT FROM members m WHERE m.tenant = t.tenant AND name = current_user) m;
+CREATE VIEW local WITH (security_barrier) AS TABLE mine WITH LOCAL CHECK OPTION; GRANT SELECT ON flagged, by_flag, sideways TO app; GRANT INSERT ON local TO app;
+-- gets through as app: SELECT FROM flagged WHERE tenant = 'other'
+-- stopped as app: SELECT FROM by_flag WHERE tenant = 'other' UNION SELECT FROM sideways
+-- gets through as app: INSERT INTO local VALUES ('other')
+-- expect: breach rls_bypassed_by_view app.flagged
+-- expect: breach rls_bypassed_by_view app.mine
+-- expect: gap rls_bypassed_by_view app.by_flag
+-- expect: gap rls_bypassed_by_view app.sideways
+
+-- case: barrier_view_whose_tested_column_cannot_be_updated
+CALL lab.protect(); CREATE VIEW v WITH (security_barrier) AS SELECT * FROM t WHERE tenant = current_user;
+CREATE VIEW w WITH (security_barrier) AS SELECT note FROM t WHERE tenant = current_user; GRANT SELECT, UPDATE (note) ON v TO app; GRANT UPDATE ON w TO app;
+-- stopped as app: UPDATE v SET tenant = 'other'
+-- holds: SELECT promises_kept()
+GRANT SELECT ON t TO app; GRANT UPDATE (tenant) ON v TO app; GRANT UPDATE ON t TO app;
+-- gets through as app: UPDATE v SET tenant = 'other'
+-- holds: SELECT count(fix) = 0 FROM promise_breaks
+-- expect: breach rls_bypassed_by_view app.v
+-- expect: gap rls_bypassed_by_view app.w
+
+-- case: invoker_would_break_a_join_or_apply_a_policy_that_cannot_run
+-- since: 15
+CALL lab.protect(); CALL lab.protect('closed'); DROP POLICY own ON closed; CALL lab.protect('u'); CREATE TABLE members (name text);
+ALTER POLICY own ON u USING (tenant IN (TABLE members)); CREATE VIEW v AS SELECT t.* FROM t JOIN closed USING (tenant); CREATE VIEW w AS TABLE u;
+GRANT SELECT ON t, closed, u, v, w TO app;
+-- allowed as app: SELECT FROM v, w WHERE v.tenant = 'app'
+-- expect: breach rls_bypassed_by_view app.v
+-- expect: breach rls_bypassed_by_view app.w

@@ -96,6 +96,10 @@ SELECT count(*) FROM promise_breaks;
 SET ROLE regress_pg_shop;
 SELECT lab.fails('SELECT total FROM billing.invoices'), * FROM billing."Open ones";
 RESET ROLE;
+-- The roles that the rules leave alone kept what they had through PUBLIC.
+SELECT has_table_privilege('regress_pg_sly', 'billing.invoices', 'INSERT');
+REVOKE INSERT ON billing.invoices FROM regress_pg_biller, regress_pg_sly, regress_pg_team;
+REVOKE ALL ON ALL FUNCTIONS IN SCHEMA billing FROM regress_pg_team;
 
 -- There is no fix where a plain REVOKE would not do: a membership, or another grantor.
 GRANT regress_pg_team TO regress_pg_shop;

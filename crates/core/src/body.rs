@@ -5,7 +5,9 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-use crate::catalog::Privilege;
+use foldhash::HashSet;
+
+use crate::catalog::Privilege::{self, Delete, Insert, Select, Update};
 use crate::tree::Asks;
 
 /// As stored, so without quotes.
@@ -31,6 +33,16 @@ enum Token {
     Quoted(String),
     Text(String),
     Mark(char),
+}
+
+/// What is being read, where that decides whether a name is a relation's.
+#[derive(Clone, Copy, PartialEq)]
+enum Clause {
+    From,
+    Truncate,
+    /// Those of a function such as `extract`, which has a FROM of its own.
+    Arguments,
+    Other,
 }
 
 /// Words after which a comma no longer separates the items of FROM.
@@ -71,49 +83,66 @@ impl Body {
             Some(Token::Word(word)) => word.as_str(),
             _ => "",
         };
-        // For each open bracket, whether a FROM clause is being read in it.
-        let (mut in_from, mut outer) = (false, Vec::new());
-        let mut expected = None;
+        let (mut clause, mut outer, mut expected) = (Clause::Other, Vec::new(), None);
+        let (mut ctes, mut inserted) = (HashSet::default(), None);
         for (place, token) in tokens.iter().enumerate() {
-            let name = name_at(&tokens[place..]);
-            if let Some((name, length)) = name.filter(|_| place == 0 || tokens[place - 1] != Token::Mark('.'))
-            {
-                let is_called = tokens.get(place + length) == Some(&Token::Mark('('));
-                match expected {
-                    _ if word(Some(place)) == "only" => continue,
-                    Some(command) if !is_called || command == Privilege::Insert => {
-                        self.relations.push((name, command));
-                    }
-                    _ if is_called => self.calls.push(name),
-                    _ => {}
+            let [before, this, next] = [place.checked_sub(1), Some(place), Some(place + 1)].map(word);
+            let name =
+                name_at(&tokens[place..]).filter(|_| place == 0 || tokens[place - 1] != Token::Mark('.'));
+            match (name, expected) {
+                _ if this == "only" => continue,
+                (Some((name, length)), _)
+                    if expected != Some(Insert) && tokens.get(place + length) == Some(&Token::Mark('(')) =>
+                {
+                    self.calls.push(name);
                 }
+                (Some((name, _)), Some(command)) if name.schema.is_some() || !ctes.contains(&name.name) => {
+                    inserted = (command == Insert).then(|| name.clone()).or(inserted);
+                    self.relations.push((name, command));
+                }
+                (Some((name, _)), None)
+                    if next == "as" && tokens.get(place + 2) == Some(&Token::Mark('(')) =>
+                {
+                    ctes.insert(name.name);
+                }
+                _ => {}
             }
-            self.asks = self.asks.max(Asks::of_word(word(Some(place))));
-            expected = match (token, word(place.checked_sub(1)), word(Some(place))) {
-                (_, "delete", "from") | (_, _, "truncate") | (_, "truncate", "table") => {
-                    Some(Privilege::Delete)
+            self.asks = self.asks.max(Asks::of_word(this));
+            expected = match (token, before, this) {
+                (_, "delete", "from") | (_, "truncate", "table") => Some(Delete),
+                (_, _, "truncate") => (next != "table").then_some(Delete),
+                (Token::Mark(','), ..) if clause == Clause::Truncate => Some(Delete),
+                (_, "insert", "into") => Some(Insert),
+                (_, "do", "update") => {
+                    self.relations.extend(inserted.take().map(|name| (name, Update)));
+                    None
                 }
-                (_, "insert", "into") => Some(Privilege::Insert),
-                (_, "merge", "into") | (_, _, "update") => Some(Privilege::Update),
-                (_, "distinct", "from") | (_, "execute", _) => None,
-                (_, _, "from" | "join") => Some(Privilege::Select),
-                (_, before, "table") if !["alter", "create", "drop", "lock", "temp"].contains(&before) => {
-                    Some(Privilege::Select)
+                (_, "for" | "then" | "key", "update") | (_, "distinct", "from") => None,
+                (_, "merge", "into") | (_, _, "update") => Some(Update),
+                (_, _, "from") if clause == Clause::Arguments => None,
+                (_, _, "from" | "join") => Some(Select),
+                (_, _, "table") if !["alter", "create", "drop", "lock", "temp"].contains(&before) => {
+                    Some(Select)
                 }
-                (_, _, "using") | (Token::Mark(','), ..) if in_from => Some(Privilege::Select),
-                (Token::Mark('('), ..) if in_from => expected,
+                (_, _, "using") | (Token::Mark(','), ..) if clause == Clause::From => Some(Select),
+                (Token::Mark('('), ..) if clause == Clause::From => expected,
                 _ => None,
             };
-            in_from = match token {
-                Token::Mark('(') => {
-                    outer.push(in_from);
-                    expected.is_some()
+            clause = match (token, this) {
+                (Token::Mark('('), _) => {
+                    outer.push(clause);
+                    match ["extract", "substring", "trim", "overlay"].contains(&before) {
+                        true => Clause::Arguments,
+                        false if expected.is_some() => Clause::From,
+                        false => Clause::Other,
+                    }
                 }
-                Token::Mark(')') => outer.pop().unwrap_or_default(),
-                Token::Mark(';') => false,
-                Token::Word(word) if word == "from" => expected.is_some(),
-                Token::Word(word) if AFTER_FROM.contains(&word.as_str()) => false,
-                _ => in_from,
+                (Token::Mark(')'), _) => outer.pop().unwrap_or(Clause::Other),
+                (_, "truncate") => Clause::Truncate,
+                (_, "from" | "into") if expected.is_some_and(|command| command != Insert) => Clause::From,
+                (Token::Mark(';'), _) => Clause::Other,
+                _ if AFTER_FROM.contains(&this) => Clause::Other,
+                _ => clause,
             };
         }
     }
@@ -132,19 +161,22 @@ fn identifier(token: &Token) -> Option<String> {
 fn name_at(tokens: &[Token]) -> Option<(Name, usize)> {
     let first = identifier(tokens.first()?)?;
     Some(match tokens {
+        [_, Token::Mark('.'), schema, Token::Mark('.'), name, ..] => {
+            (Name { schema: identifier(schema), name: identifier(name)? }, 5)
+        }
         [_, Token::Mark('.'), second, ..] => (Name { schema: Some(first), name: identifier(second)? }, 3),
         _ => (Name { schema: None, name: first }, 1),
     })
 }
 
-/// Comments are left out. Text between dollar quotes is read like the rest, since it is nearly always SQL.
+/// Comments are left out.
 fn tokens(source: &str) -> Vec<Token> {
     let (mut chars, mut tokens) = (source.chars().peekable(), Vec::new());
-    let is_letter = |c: &char| c.is_ascii_alphanumeric() || *c == '_' || !c.is_ascii();
     while let Some(c) = chars.next() {
         match c {
             '-' if chars.next_if_eq(&'-').is_some() => while chars.next_if(|c| *c != '\n').is_some() {},
             '/' if chars.next_if_eq(&'*').is_some() => skip_comment(&mut chars),
+            '$' => tokens.push(dollar_quoted(&mut chars).map_or(Token::Mark(c), Token::Text)),
             '"' => tokens.push(Token::Quoted(quoted(&mut chars, '"', false))),
             '\'' => tokens.push(Token::Text(quoted(&mut chars, '\'', false))),
             'e' | 'E' if chars.next_if_eq(&'\'').is_some() => {
@@ -171,6 +203,27 @@ fn quoted(chars: &mut Peekable<Chars>, quote: char, has_escapes: bool) -> String
         }
     }
     text
+}
+
+/// What follows a `$`, if that opens a quote and is no parameter.
+fn dollar_quoted(chars: &mut Peekable<Chars>) -> Option<String> {
+    let mut rest = chars.clone();
+    let tag: String = std::iter::from_fn(|| rest.next_if(is_letter)).collect();
+    rest.next_if(|c| *c == '$' && !tag.starts_with(|c: char| c.is_ascii_digit()))?;
+    let (mut text, end) = (String::new(), format!("${tag}$"));
+    while !text.ends_with(&end) {
+        match rest.next() {
+            Some(c) => text.push(c),
+            None => text.push_str(&end),
+        }
+    }
+    *chars = rest;
+    text.truncate(text.len() - end.len());
+    Some(text)
+}
+
+fn is_letter(c: &char) -> bool {
+    c.is_ascii_alphanumeric() || *c == '_' || !c.is_ascii()
 }
 
 /// They nest.
@@ -213,6 +266,23 @@ mod tests {
             ),
             "Insert t, Select u, Update v, Delete w, Select x, Delete y"
         );
+    }
+
+    #[test]
+    fn rarer_statements_are_read_too() {
+        assert_eq!(
+            uses("MERGE INTO a USING db.app.b ON x WHEN MATCHED THEN UPDATE SET n = 1"),
+            "Update a, Select app.b"
+        );
+        assert_eq!(
+            uses("INSERT INTO a VALUES ($1) ON CONFLICT (k) DO UPDATE SET n = $m$it's$m$"),
+            "Insert a, Update a"
+        );
+        assert_eq!(
+            uses("TRUNCATE TABLE a, b; SELECT FROM c FOR UPDATE NOWAIT"),
+            "Delete a, Delete b, Select c"
+        );
+        assert_eq!(uses("WITH t AS (SELECT extract(year FROM t)) SELECT FROM t, app.t"), "Select app.t");
     }
 
     #[test]

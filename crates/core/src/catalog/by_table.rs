@@ -45,6 +45,10 @@ impl<Row: OnTable> ByTable<Row> {
         self.by_table.get(&table).into_iter().flatten().map(|oid| &self.rows[oid])
     }
 
+    pub fn count_on(&self, table: Oid) -> usize {
+        self.by_table.get(&table).map_or(0, Vec::len)
+    }
+
     pub fn tables(&self) -> impl Iterator<Item = Oid> {
         self.by_table.keys().copied()
     }

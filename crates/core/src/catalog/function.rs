@@ -13,6 +13,7 @@ pub struct Function {
     pub owner: Oid,
     pub is_definer: bool,
     pub is_trigger: bool,
+    pub returns_boolean: bool,
     /// IMMUTABLE and with no argument, so that it is run once, when a query is planned.
     pub is_constant: bool,
     /// The types of a SECURITY DEFINER function's arguments.

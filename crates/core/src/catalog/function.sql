@@ -1,7 +1,9 @@
 -- Types 2279 and 3838 are trigger and event_trigger. Languages 12 and 13 are internal and C, where only a
--- stable function with no argument is loaded: that is how an extension tells who calls.
+-- stable function with no argument is loaded: that is how an extension tells who calls. Trigger functions matter
+-- only beside a SECURITY DEFINER one.
 SELECT oid, quote_ident(proname) AS name, pronamespace AS schema, proowner AS owner,
        prosecdef AND prolang > 13::oid AS is_definer, prorettype = ANY ('{2279,3838}'::oid[]) AS is_trigger,
+       prorettype = 16::oid AND NOT proretset AS returns_boolean,
        provolatile = 'i' AND pronargs = 0::int2 AS is_constant,
        CASE WHEN prosecdef THEN oidvectortypes(proargtypes) END AS arguments,
        (SELECT substr(entry, 13) FROM unnest(proconfig) entry WHERE starts_with(entry, 'search_path=')) AS search_path,
@@ -9,5 +11,6 @@ SELECT oid, quote_ident(proname) AS name, pronamespace AS schema, proowner AS ow
        prosqlbody AS tree -- since 14
        NULL AS tree -- until 13
 FROM pg_proc
-WHERE oid >= 16384::oid AND (prosecdef OR prorettype <> 2279::oid)
+WHERE oid >= 16384::oid
+  AND (prorettype <> 2279::oid OR (SELECT bool_or(prosecdef AND prolang > 13::oid) FROM pg_proc WHERE oid >= 16384::oid))
   AND (prolang > 13::oid OR pronargs = 0::int2 AND provolatile = 's')

@@ -47,6 +47,7 @@ use foldhash::{HashMap, HashSet};
 use crate::graph::{self, Edges};
 use crate::server::Oid;
 use crate::sql::Ident;
+use crate::tree::{Asks, Condition};
 
 #[derive(Default)]
 pub struct Catalog {
@@ -228,6 +229,14 @@ impl Catalog {
 
     pub fn is_protected(&self, table: Oid) -> bool {
         self.relations.get(&table).is_some_and(|table| table.has_row_security && !table.is_temporary())
+    }
+
+    /// The most that a condition may ask of who runs it, since a function or another table's policy could ask anything.
+    pub fn may_ask(&self, condition: &Condition) -> Asks {
+        let facts = condition.facts();
+        let is_opaque =
+            !facts.reads.is_empty() || facts.calls.iter().any(|it| self.functions.contains_key(it));
+        if is_opaque { Asks::Session } else { facts.asks }
     }
 
     pub fn definers(&self) -> impl Iterator<Item = &Function> {

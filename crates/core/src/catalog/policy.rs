@@ -116,6 +116,11 @@ impl Policy {
         }
     }
 
+    pub fn is_its_check(&self, condition: &Condition) -> bool {
+        let is = |own: &Option<Rc<Condition>>| own.as_deref().is_some_and(|own| std::ptr::eq(own, condition));
+        is(&self.with_check) && !is(&self.using)
+    }
+
     pub fn rows(&self, clause: Clause) -> Option<Rows> {
         self.condition(clause).map(Condition::rows)
     }

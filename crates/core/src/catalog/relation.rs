@@ -96,6 +96,10 @@ impl Relation {
         self.option("security_barrier").is_some_and(is_true)
     }
 
+    pub fn has_cascaded_check_option(&self) -> bool {
+        self.option("check_option").is_some_and(|value| value.eq_ignore_ascii_case("cascaded"))
+    }
+
     pub fn has_check_option(&self) -> bool {
         self.option("check_option").is_some()
     }

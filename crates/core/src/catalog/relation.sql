@@ -7,6 +7,7 @@ FROM pg_class
 WHERE true
   AND oid = ANY ($1) -- if oid
   AND relnamespace = ANY ($1) AND (relkind = 'r' OR relkind = 'p') AND NOT relrowsecurity -- if open_in_schema
+  AND relname = ANY (ARRAY(SELECT relname FROM pg_class WHERE oid = ANY ($1))) AND relkind <> 'i' -- if namesake
   AND relkind <> 'i' AND relkind <> 't' -- if suspect
   AND (relrowsecurity OR relhassubclass OR relkind = 'p' OR relreplident = 'i' -- if suspect
        OR relispartition AND relpersistence = 'u') -- if suspect

@@ -37,8 +37,9 @@ pub fn check(cx: &Context, report: &mut Report) {
             .on(table.oid)
             .filter(|it| it.is_permissive && !it.conditions().any(has_a_needless_test));
         let holders = holder_columns(cx.catalog, table);
-        let mut open =
-            policies.filter(|it| ACTS.iter().any(|(clause, _)| is_open(it, *clause, &holders))).peekable();
+        let mut open = policies
+            .filter(|it| ACTS.iter().any(|(clause, _)| is_open(cx.catalog, it, *clause, &holders)))
+            .peekable();
         if open.peek().is_some() {
             let shadowing = cx.row_security().shadowing(table);
             let writers = ACTS.map(|(clause, _)| writers(cx, table, clause, &holders));
@@ -51,15 +52,20 @@ pub fn check(cx: &Context, report: &mut Report) {
 
 /// The columns by which the policies for SELECT tell whose a row is, with 0 for the whole row.
 fn holder_columns(catalog: &Catalog, table: &Relation) -> BTreeSet<i16> {
-    let facts = catalog.policies.on(table.oid).filter_map(|it| Some(it.condition(Clause::Select)?.facts()));
-    facts.filter(|it| it.may_ask() != Asks::Nothing).flat_map(|it| &it.columns).copied().collect()
+    let conditions = catalog.policies.on(table.oid).filter_map(|it| it.condition(Clause::Select));
+    conditions
+        .filter(|it| catalog.may_ask(it) != Asks::Nothing)
+        .flat_map(|it| &it.facts().columns)
+        .copied()
+        .collect()
 }
 
 /// Whether a policy passes every row, or a new one whoever it is for.
-fn is_open(policy: &Policy, clause: Clause, holders: &BTreeSet<i16>) -> bool {
-    policy.condition(clause).map(|condition| condition.facts()).is_some_and(|facts| match facts.rows {
-        Rows::Some if clause.is_for_new_rows() && !holders.is_empty() => {
-            facts.may_ask() == Asks::Nothing && facts.columns.is_disjoint(holders)
+fn is_open(catalog: &Catalog, policy: &Policy, clause: Clause, holders: &BTreeSet<i16>) -> bool {
+    policy.condition(clause).is_some_and(|condition| match condition.rows() {
+        _ if clause.is_for_new_rows() && holders.is_empty() => false,
+        Rows::Some if clause.is_for_new_rows() => {
+            catalog.may_ask(condition) == Asks::Nothing && condition.facts().columns.is_disjoint(holders)
         }
         rows => rows == Rows::All,
     })
@@ -67,7 +73,10 @@ fn is_open(policy: &Policy, clause: Clause, holders: &BTreeSet<i16>) -> bool {
 
 fn draft(cx: &Context, policy: &Policy, holders: &BTreeSet<i16>, writers: [Set; 4]) -> Option<Draft> {
     let (model, sets) = (cx.row_security(), &cx.row_security().sets);
-    let open = ACTS.into_iter().zip(writers).filter(|((clause, _), _)| is_open(policy, *clause, holders));
+    let open = ACTS
+        .into_iter()
+        .zip(writers)
+        .filter(|((clause, _), _)| is_open(cx.catalog, policy, *clause, holders));
     let open =
         open.map(|((_, act), writers)| (sets.intersection(writers, model.policies.under(policy)), act));
     let (roles, acts): (Vec<Set>, Vec<&str>) = open.filter(|(roles, _)| !roles.is_empty()).unzip();
@@ -85,8 +94,15 @@ fn writers(cx: &Context, table: &Relation, clause: Clause, holders: &BTreeSet<i1
     let read = model.policies.given(table, Clause::Select);
     let readers =
         sets.intersection(sets.difference(read.any, read.all), model.readers(table, Privilege::Select));
-    let restricts =
-        |it: &Policy| !it.is_permissive && it.rows(clause).is_some() && !is_open(it, clause, holders);
+    // A new project or team, which its key alone makes somebody's, is nobody's yet.
+    let is_a_key =
+        |number: &i16| catalog.indexes.on(table.oid).any(|it| it.is_unique && it.columns == [*number]);
+    if clause == Clause::Insert && holders.iter().all(is_a_key) {
+        return Set::default();
+    }
+    let restricts = |it: &Policy| {
+        !it.is_permissive && it.rows(clause).is_some() && !is_open(catalog, it, clause, holders)
+    };
     let free = sets
         .difference(model.policies.given(table, clause).any, model.policies.under_any(table.oid, restricts));
     let mut writers = sets.intersection(free, model.readers(table, clause.command()));

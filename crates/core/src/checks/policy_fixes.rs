@@ -5,10 +5,13 @@ use itertools::Itertools;
 use super::Fix;
 use crate::analysis::Context;
 use crate::analysis::shared_sets::Set;
-use crate::catalog::{Catalog, Privilege, Relation};
+use crate::catalog::{Catalog, Policy, Privilege, Relation};
 use crate::graph;
 use crate::server::Oid;
 use crate::sql::{array_literal, literal};
+
+/// With one for each tenant, giving all of them to every tenant's partition would swamp the catalog.
+const MOST_COPIED: usize = 100;
 
 /// Those of the parent's policies that a child lacks by name.
 fn copy_policies(catalog: &Catalog, parent: &Relation, children: &[&Relation]) -> Fix {
@@ -48,13 +51,35 @@ pub fn bare_children<'a>(cx: &Context<'a>, table: &Relation, roles: Set) -> Vec<
 pub fn protect_like(cx: &Context, parent: &Relation, is_forced: bool, children: &[&Relation]) -> Option<Fix> {
     let (catalog, model) = (cx.catalog, cx.row_security());
     let forces = |child: &Relation| is_forced || child.owner != parent.owner;
+    let policies = || catalog.policies.on(parent.oid);
+    let can_take_them = |child: &Relation| {
+        let has_the_same_numbers = || {
+            catalog
+                .columns(parent.oid)
+                .iter()
+                .all(|it| catalog.column(child.oid, it.number).is_some_and(|own| own.name == it.name))
+        };
+        // Otherwise the block wraps a condition in a subquery, where it would no longer be known as the parent's.
+        let can_be_wrapped = |policy: &Policy| {
+            policy
+                .conditions()
+                .map(|it| it.facts())
+                .all(|it| !it.is_hard_to_copy() || policy.is_permissive && !it.uses_the_whole_row())
+        };
+        catalog.policies.on(child.oid).all(|own| policies().any(|it| model.policies.are_the_same(own, it)))
+            && (policies().all(can_be_wrapped) || has_the_same_numbers())
+    };
     let is_harmless = |child: &&Relation| {
         let (sets, bound) = (&model.sets, model.grantees.bound);
         let keeps_its_exempt = is_forced
             || !forces(child) && !child.forces_row_security
             || model.bound_as_owner(parent).is_empty();
         let roles = if forces(child) { bound } else { sets.difference(bound, model.bound_as_owner(child)) };
-        child.kind.can_have_policies() && keeps_its_exempt && model.can_bind_as(child, parent, roles)
+        child.kind.can_have_policies()
+            && catalog.policies.count_on(parent.oid) <= MOST_COPIED
+            && can_take_them(child)
+            && keeps_its_exempt
+            && model.can_bind_as(child, parent, roles)
     };
     let statements = children.iter().map(|child| enable(catalog, child, forces(child)));
     children

@@ -65,6 +65,12 @@ fn switch_on(cx: &Context, table: &Relation) -> Option<Fix> {
     let force = table.forces_row_security || may_force && model.can_bind(table, as_owner);
     let roles = if force { model.grantees.bound } else { sets.difference(model.grantees.bound, as_owner) };
     model.can_bind(table, roles).then_some(())?;
+    // A child that lacks a restrictive policy of its parent would go from one leak to another.
+    let ancestors = catalog.inheritance.with_ancestors([table.oid]).into_iter().filter(|it| *it != table.oid);
+    let mut restrictive = ancestors.flat_map(|it| catalog.policies.on(it)).filter(|it| !it.is_permissive);
+    restrictive
+        .all(|it| catalog.policies.on(table.oid).any(|own| model.policies.are_the_same(own, it)))
+        .then_some(())?;
 
     Some(Fix::all([
         enable(catalog, table, force).into(),

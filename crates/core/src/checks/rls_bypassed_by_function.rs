@@ -1,18 +1,15 @@
-use std::collections::BTreeSet;
-
 use super::wording::{schemas_of, some_roles, why_it_gets_more};
 use super::{Documentation, Draft, Report, Subject};
 use crate::analysis::Context;
-use crate::catalog::class;
-use crate::server::Oid;
-use crate::tree::Asks;
+use crate::analysis::row_security::FunctionLeak;
 
 pub const DOCUMENTATION: Documentation = Documentation {
     summary: "A SECURITY DEFINER function uses a protected table as its owner, for anyone who may call it.",
     severity: "gap, since the function may check its arguments in a way that no catalog shows.",
     cause: "A new function can be called by PUBLIC, and this one neither asks who calls (`session_user`, a \
         setting, or a function that does) nor serves a policy or a trigger. `current_user` is no test \
-        there, since it is the owner. The object is `schema.name(types)`.",
+        there, since it is the owner. One that only reads and returns a boolean is not listed. The \
+        object is `schema.name(types)`.",
     repair: "Revoke EXECUTE from PUBLIC and from the roles that are not to have it, make it SECURITY \
         INVOKER, or have it check its caller. [Waive](waivers.md) one that is open on purpose.",
 };
@@ -22,26 +19,10 @@ pub fn check(cx: &Context, report: &mut Report) {
     if catalog.definers().next().is_none() || catalog.protected_tables().next().is_none() {
         return;
     }
-    let (model, sets) = (cx.row_security(), &cx.row_security().sets);
-    let helpers = model.functions.serving_policies();
-    for function in catalog.definers().filter(|it| !it.is_trigger && !helpers.contains(&it.oid)) {
-        cx.interrupts.check();
-        let (callers, uses) = (model.callers(function), model.functions.uses(function.oid));
-        let (mut tables, mut gaining) = (BTreeSet::<Oid>::new(), Vec::new());
-        for &(table, command) in uses.relations.iter().filter(|(table, _)| catalog.is_protected(*table)) {
-            let roles = sets
-                .intersection(callers, model.gaining_as(catalog.relation(table), function.owner, command));
-            let is_allowed = sets.contains(model.grantees.allowed(table, command), function.owner);
-            if !roles.is_empty() && is_allowed && !catalog.is_extension_member(class::RELATION, table) {
-                tables.insert(table);
-                gaining.push(roles);
-            }
-        }
-        let first = tables.iter().copied().min_by_key(|table| catalog.name(*table));
-        let Some(first) = first.filter(|_| model.functions.asks(function.oid) != Asks::Session) else {
-            continue;
-        };
-        let (roles, owner) = (some_roles(cx, &sets.get(sets.union(gaining))), cx.roles.name(function.owner));
+    let model = cx.row_security();
+    for FunctionLeak { function, tables, callers } in model.function_leaks() {
+        let Some(first) = tables.iter().copied().min_by_key(|table| catalog.name(*table)) else { continue };
+        let (roles, owner) = (some_roles(cx, &model.sets.get(callers)), cx.roles.name(function.owner));
         let draft = Draft::gap(format!(
             "Roles that row security binds (such as {roles}) may call this function, which never asks who calls \
              and runs as {owner} on"

@@ -8,7 +8,7 @@ use super::{Documentation, Draft, Fix, Report, Subject};
 use crate::analysis::Context;
 use crate::analysis::roles::RoleSet;
 use crate::analysis::row_security::RelativeLeak;
-use crate::catalog::{Catalog, Clause, Policy};
+use crate::catalog::Catalog;
 use crate::server::Oid;
 
 pub const DOCUMENTATION: Documentation = Documentation {
@@ -85,21 +85,11 @@ fn root_of(catalog: &Catalog, table: Oid) -> Oid {
         .unwrap_or(table)
 }
 
-/// Only where every way is a child of one table, and has no policy that this table lacks.
+/// Only where every way is a child of one table.
 fn protect(cx: &Context, leaks: &[RelativeLeak]) -> Option<Fix> {
     let (catalog, parent) = (cx.catalog, leaks.first()?.table);
-    let is_a_copy = |own: &Policy| {
-        catalog.policies.on(parent.oid).any(|it| {
-            (&it.name, it.is_permissive, &it.roles) == (&own.name, own.is_permissive, &own.roles)
-                && Clause::ALL.into_iter().all(|clause| it.rows(clause) == own.rows(clause))
-        })
-    };
-    let can_be_mended = |leak: &RelativeLeak| {
-        leak.table.oid == parent.oid
-            && !leak.is_ancestor
-            && !leak.is_past_its_policies
-            && catalog.policies.on(leak.way.oid).all(is_a_copy)
-    };
+    let can_be_mended =
+        |leak: &RelativeLeak| leak.table.oid == parent.oid && !leak.is_ancestor && !leak.is_past_its_policies;
     leaks.iter().all(can_be_mended).then_some(())?;
     let children = leaks.iter().map(|leak| leak.way).sorted_by_cached_key(|way| catalog.name(way.oid));
     protect_like(cx, parent, parent.forces_row_security, &children.collect_vec())

@@ -59,7 +59,7 @@ pub fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-const DECLARE: &str = "If the view is open on purpose, set security_invoker = false instead";
+const DECLARE: &str = "If its own filter is meant to decide, use security_barrier instead; if it is open on purpose, set security_invoker = false";
 
 fn as_caller(cx: &Context, view: &Relation) -> Fix {
     format!("ALTER VIEW {} SET (security_invoker = true);", cx.catalog.name(view.oid)).into()
@@ -71,8 +71,8 @@ fn choices(cx: &Context, view: &Relation) -> &'static str {
             "Revoke it and grant a security_barrier view over it that filters by who asks, or waive it if it is open on purpose"
         }
         RelationKind::View if cx.catalog.major >= 15 && cx.catalog.rules.on(view.oid).count() == 1 => {
-            "Set security_invoker = true and grant its users what it reads, or revoke it; \
-             if it is open on purpose, set security_invoker = false"
+            "Set security_invoker = true and grant its users what it reads, or filter it by who asks with \
+             security_barrier and CHECK OPTION, or revoke it; if it is open on purpose, set security_invoker = false"
         }
         RelationKind::View if cx.catalog.major >= 15 => {
             "Give it an owner that the same policies bind, or revoke it; if it is open on purpose, set security_invoker = false"

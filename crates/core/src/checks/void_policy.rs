@@ -29,7 +29,10 @@ fn draft(cx: &Context, policy: &Policy) -> Option<Draft> {
             "This restrictive policy has no expression, so it stops no row. Give it one with ALTER POLICY, or drop it",
             "pg_policy.polqual and polwithcheck are NULL",
         )
-    } else if policy.conditions().any(|condition| condition.rests_on_a_self_comparison(&is_equality)) {
+    } else if policy
+        .conditions()
+        .any(|condition| condition.rests_on_a_self_comparison(&is_equality, policy.is_its_check(condition)))
+    {
         (
             "This policy compares a column with itself where it should test the row, so whoever passes it for one row \
              passes it for all. Qualify the column with the name of the policy's table",

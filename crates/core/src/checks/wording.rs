@@ -31,7 +31,7 @@ pub fn why_it_gets_more(cx: &Context, role: Oid, table: Oid) -> &'static str {
         _ if cx.catalog.relation(table).exempt_owner().is_some_and(is_the_owner) => {
             "has the rights of the unforced table's owner"
         }
-        _ => "has an open policy, or lacks a restrictive one",
+        _ => "comes under other policies than its users do",
     }
 }
 

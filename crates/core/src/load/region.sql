@@ -47,10 +47,11 @@ family AS (
     FROM pg_class c WHERE oid = ANY (ARRAY(SELECT oid FROM region WHERE step = 'family'))
 )
 SELECT ARRAY(SELECT oid FROM region) AS relations,
-       -- Whether bound roles use any table of an owner, and whether a fix could make policies recurse.
+       -- Whether bound roles use any table of an owner, what its groups own, and whether a fix could make policies recurse.
        EXISTS (SELECT FROM family GROUP BY relowner
                HAVING bool_or(policies <> '{}') AND NOT bool_or(bound_roles_may && '{SELECT,INSERT,UPDATE,DELETE}')
                    OR bool_or(policies <> '{}' AND NOT is_forced) AND NOT bool_or(bound_roles_may && '{INSERT,UPDATE,DELETE}')
+                   OR bool_or(policies <> '{}' AND NOT is_forced AND relowner IN (SELECT unnest(ARRAY[member, roleid]) FROM pg_auth_members))
                    OR bool_or(NOT is_forced AND (SELECT count(*) > 0 FROM pg_depend WHERE classid = 'pg_policy'::regclass
                                                    AND objid = ANY (policies) AND refobjid <> family.oid)))
        -- What the bodies of functions name, where they run as their owner or for a materialized view.

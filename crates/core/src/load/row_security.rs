@@ -7,8 +7,11 @@ use itertools::{Itertools, chain};
 
 use super::queries::Wave;
 use crate::analysis::row_security::FEWEST_PROTECTED_TABLES;
-use crate::catalog::{Catalog, Grant, Policy, Privilege, Relation, Role, Trigger};
+use crate::catalog::{
+    Catalog, Clause, Grant, Index, Policy, Privilege, Relation, RelationKind, Role, Trigger,
+};
 use crate::server::Oid;
+use crate::tree::Asks;
 
 fn is_in_use(catalog: &Catalog) -> bool {
     catalog.protected_tables().next().is_some() || catalog.policies.iter().next().is_some()
@@ -52,6 +55,13 @@ pub fn surroundings(wave: &mut Wave, catalog: &Catalog) -> BTreeSet<Oid> {
     let beside = catalog.relations.values().filter(|table| schemas.contains(&table.schema));
     relations.extend(beside.filter(|table| table.kind.can_have_policies()).map(|table| table.oid));
 
+    let may_be_open = |policy: &&Policy| {
+        policy.condition(Clause::Insert).is_some_and(|it| catalog.may_ask(it) == Asks::Nothing)
+    };
+    wave.indexes(
+        Index::query().by("table", catalog.policies.iter().filter(may_be_open).map(|policy| policy.table)),
+    );
+
     // A fix may make roles need what a view or a policy uses.
     let facts = || catalog.policies.iter().flat_map(Policy::conditions).map(|condition| condition.facts());
     let reads = facts().flat_map(|facts| &facts.reads);
@@ -59,6 +69,11 @@ pub fn surroundings(wave: &mut Wave, catalog: &Catalog) -> BTreeSet<Oid> {
     let definers = catalog.definers().map(|function| function.oid);
     wave.function_grants(chain(definers, facts().flat_map(|facts| &facts.calls).copied()));
     wave.missing_relations(catalog, relations.iter().copied());
+    // A name in a function's text may mean another table of the same name.
+    let is_materialized = |view: &Relation| view.kind == RelationKind::MaterializedView;
+    if catalog.definers().next().is_some() || catalog.relations.values().any(is_materialized) {
+        wave.relations(Relation::query().by("namesake", relations.iter().copied()));
+    }
     relations
 }
 
@@ -81,15 +96,18 @@ pub fn details(wave: &mut Wave, catalog: &Catalog, relations: &BTreeSet<Oid>) {
     let wanted = chain!(written, catalog.with_sources(barriers), doubted);
     wave.rule_trees(wanted.filter(|view| catalog.rules.has_table(*view)));
 
-    // Restrictive policies are compared across a family by the names of their columns.
-    let restricted =
-        catalog.policies.iter().filter(|policy| !policy.is_permissive).map(|policy| policy.table);
-    let families =
-        catalog.inheritance.with_relatives(restricted.filter(|it| catalog.inheritance.has_relatives(*it)));
-    let has_column_grants =
-        |table: &Oid| catalog.relation_grants.on(*table).iter().any(|it| it.column.is_some());
-    let tables =
-        catalog.policies.tables().filter(|table| families.contains(table) || has_column_grants(table));
+    // Policies are compared across a family, and with the grants on columns, by the names of their columns.
+    let has_column_grants = |oid: &Oid| catalog.relation_grants.on(*oid).iter().any(|it| it.column.is_some());
+    let family = &catalog.inheritance;
+    let with_policies = catalog.policies.tables().filter(|table| family.has_relatives(*table)).collect_vec();
+    let is_hard_to_copy = |table: &Oid| {
+        catalog.policies.on(*table).flat_map(Policy::conditions).any(|it| it.facts().is_hard_to_copy())
+    };
+    let tables = chain!(
+        with_policies.iter().copied(),
+        family.with_descendants(with_policies.iter().copied().filter(is_hard_to_copy)),
+        relations.iter().copied().filter(has_column_grants),
+    );
     wave.columns(tables.filter(|table| !catalog.columns.contains_key(table)));
 }
 

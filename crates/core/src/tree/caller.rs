@@ -4,7 +4,7 @@ use super::Tree;
 use crate::server::Oid;
 
 /// Oids below this are the system's own.
-const FIRST_USER_OID: Oid = 16384;
+pub(super) const FIRST_USER_OID: Oid = 16384;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Asks {
@@ -21,9 +21,8 @@ impl Asks {
     pub fn of_word(word: &str) -> Asks {
         match word {
             "current_setting" | "session_user" | "system_user" | "pg_backend_pid" => Asks::Session,
-            "current_user" | "current_role" | "getpgusername" | "pg_has_role" | "has_table_privilege" => {
-                Asks::CurrentRole
-            }
+            "current_user" | "current_role" | "getpgusername" | "pg_has_role" => Asks::CurrentRole,
+            _ if word.starts_with("has_") && word.ends_with("_privilege") => Asks::CurrentRole,
             _ => Asks::Nothing,
         }
     }
@@ -32,7 +31,8 @@ impl Asks {
     fn of_node(node: &Tree) -> Asks {
         match (node.called_function(), node.field("op").number().filter(|_| node.is("SQLVALUEFUNCTION"))) {
             (Some(2077 | 3294 | 746 | 6311 | 2026), _) | (_, Some(12)) => Asks::Session,
-            (Some(745 | 710 | 2705..=2710 | 1922..=1927), _) | (_, Some(9..=11)) => Asks::CurrentRole,
+            (Some(745 | 710 | 2705..=2710 | 1922..=1927 | 2250..=2273 | 3012..=3029), _)
+            | (_, Some(9..=11)) => Asks::CurrentRole,
             _ => Asks::Nothing,
         }
     }

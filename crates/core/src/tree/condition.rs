@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::{Asks, Expression, Tree, parse, self_comparison};
+use super::{Asks, Outline, Tree, parse, self_comparison};
 use crate::server::Oid;
 use crate::sql::Ident;
 
@@ -25,6 +25,7 @@ pub struct Condition {
 pub struct Facts {
     pub rows: Rows,
     pub asks: Asks,
+    pub has_subquery: bool,
     pub reads: BTreeSet<Oid>,
     pub calls: BTreeSet<Oid>,
     /// The numbers of the row's own columns that it uses, with 0 for the whole row.
@@ -34,9 +35,14 @@ pub struct Facts {
 }
 
 impl Facts {
-    /// The most that it may ask of who runs it, since a function or another table's policy could ask anything.
-    pub fn may_ask(&self) -> Asks {
-        if self.reads.is_empty() && self.calls.is_empty() { self.asks } else { Asks::Session }
+    /// Whether its text names its table, and so cannot simply be given to a child whose columns are numbered otherwise.
+    pub fn is_hard_to_copy(&self) -> bool {
+        self.has_subquery || self.uses_the_whole_row()
+    }
+
+    /// Or a system column.
+    pub fn uses_the_whole_row(&self) -> bool {
+        self.columns.first().is_some_and(|first| *first <= 0)
     }
 }
 
@@ -61,6 +67,7 @@ impl Condition {
                     Value::Unknown => Rows::Some,
                 },
                 asks: if parsed.is_ok() { tree.asks() } else { Asks::Session },
+                has_subquery: tree.walk().any(|node| node.is("QUERY")),
                 reads: tree.relations().map(|(oid, _)| oid).collect(),
                 calls: tree.calls().collect(),
                 columns: tree.row_columns(0).collect(),
@@ -74,17 +81,18 @@ impl Condition {
     }
 
     /// The conditions that it joins with AND.
-    pub fn terms<'a>(&self, column: &dyn Fn(i16) -> Option<&'a Ident>) -> Vec<Expression> {
+    pub fn terms<'a>(&self, column: &dyn Fn(i16) -> Option<&'a Ident>) -> Vec<Outline> {
         match parse(&self.text) {
-            Ok(tree) => tree.terms().into_iter().map(|term| Expression::new(term, column)).collect(),
-            Err(_) => vec![Expression::new(&Tree::Token(&self.text), column)],
+            Ok(tree) => tree.terms().into_iter().map(|term| Outline::new(term, column)).collect(),
+            Err(_) => vec![Outline::new(&Tree::Token(&self.text), column)],
         }
     }
 
     /// Whether a column that is compared with itself is all that ties it to the row.
-    pub fn rests_on_a_self_comparison(&self, is_equality: &dyn Fn(Oid) -> bool) -> bool {
+    pub fn rests_on_a_self_comparison(&self, is_equality: &dyn Fn(Oid) -> bool, is_a_check: bool) -> bool {
+        let search = self_comparison::Search { is_equality, each_term_counts: is_a_check };
         self.facts().self_comparisons.iter().any(|operator| is_equality(*operator))
-            && parse(&self.text).is_ok_and(|tree| self_comparison::decides(&tree, 0, is_equality))
+            && parse(&self.text).is_ok_and(|tree| search.decides(&tree, 0))
     }
 }
 
@@ -103,6 +111,16 @@ fn value(tree: &Tree) -> Value {
             None => Value::Null,
         },
         Tree::Node("OPEXPR", _) => comparison(tree).map_or(Value::Unknown, Value::Known),
+        // `IS TRUE`, and the cast from an integer.
+        Tree::Node("BOOLEANTEST", _) if tree.field("booltesttype").token() == Some("0") => {
+            match value(tree.field("arg")) {
+                Value::Null => Value::Known(false),
+                other => other,
+            }
+        }
+        Tree::Node("FUNCEXPR", _) if tree.field("funcid").token() == Some("2557") => {
+            tree.field("args").items().first().filter(|it| it.is("CONST")).map_or(Value::Unknown, value)
+        }
         Tree::Node("SUBLINK", _) => only_value(tree).map_or(Value::Unknown, value),
         Tree::Node("BOOLEXPR", _) => {
             let values = tree.field("args").items().iter().map(value).collect_vec();
@@ -126,15 +144,26 @@ fn bytes<'a>(tree: &'a Tree<'a>) -> Option<&'a [Tree<'a>]> {
     tree.is("CONST").then(|| tree.field("constvalue").items().get(1..))?
 }
 
-/// `=` and `<>` between two constants that are booleans, integers or text.
+/// `=` and `<>` between two constants that are booleans, integers or text, and the order of two integers.
 fn comparison(tree: &Tree) -> Option<bool> {
     let [left, right] = tree.field("args").items() else { return None };
     let are_equal = bytes(left)? == bytes(right)?;
+    let order = || Some(integer(left)?.cmp(&integer(right)?));
     match tree.field("opno").number()? {
+        97 => Some(order()?.is_lt()),
+        521 => Some(order()?.is_gt()),
+        523 => Some(order()?.is_le()),
+        525 => Some(order()?.is_ge()),
         91 | 94 | 96 | 98 | 410 => Some(are_equal),
         85 | 519 | 518 | 531 | 411 => Some(!are_equal),
         _ => None,
     }
+}
+
+/// Only one that fits in the first byte, as the constants of `1 < 2` do.
+fn integer(tree: &Tree) -> Option<i8> {
+    let (first, rest) = bytes(tree)?.split_first()?;
+    first.number().filter(|value| *value >= 0 && rest.iter().all(|byte| byte.token() == Some("0")))
 }
 
 /// The `x` of `(SELECT x)`.

@@ -1,4 +1,4 @@
-//! Stored expressions, in a form that can be compared.
+//! An index's stored expressions, in a form that can be compared.
 
 use super::Tree;
 use crate::sql::Ident;
@@ -9,35 +9,33 @@ pub struct Expression(String);
 
 /// Where the expression stood in its statement, and how it was spelt there.
 fn is_about_spelling(field: &str) -> bool {
-    const OTHERS: &[&str] =
-        &["list_start", "list_end", "stmt_len", "alias", "eref", "resname", "resorigtbl", "resorigcol"];
-    field.ends_with("location") || field.ends_with("format") || OTHERS.contains(&field)
+    field.ends_with("location") || field.ends_with("format") || ["list_start", "list_end"].contains(&field)
 }
 
 impl Expression {
     pub fn new<'a>(tree: &Tree, column: &dyn Fn(i16) -> Option<&'a Ident>) -> Expression {
         let mut expression = Expression(String::new());
-        expression.write(tree, 0, column);
+        expression.write(tree, column);
         expression
     }
 
-    fn write<'a>(&mut self, tree: &Tree, depth: usize, column: &dyn Fn(i16) -> Option<&'a Ident>) {
+    fn write<'a>(&mut self, tree: &Tree, column: &dyn Fn(i16) -> Option<&'a Ident>) {
         match tree {
             Tree::Null => self.0.push_str("<>"),
             Tree::Token(token) => self.0.push_str(token),
             Tree::List(items) => {
                 self.0.push('(');
-                items.iter().for_each(|item| self.write(item, depth, column));
+                items.iter().for_each(|item| self.write(item, column));
                 self.0.push(')');
             }
-            _ if tree.row_column(depth).is_some() => {
-                let name = tree.row_column(depth).and_then(column);
+            Tree::Node("VAR", _) => {
+                let name = tree.field("varattno").number().and_then(column);
                 self.0.extend(["{VAR ", name.map_or("*", Ident::quoted), "}"]);
             }
             Tree::Node(tag, fields) => {
                 self.0.extend(["{", tag, " "]);
                 for (_, value) in fields.iter().filter(|(name, _)| !is_about_spelling(name)) {
-                    self.write(value, depth + usize::from(*tag == "QUERY"), column);
+                    self.write(value, column);
                 }
                 self.0.push('}');
             }

@@ -11,8 +11,10 @@ use crate::server::Oid;
 pub struct Filter {
     /// The relations whose rows come out with no condition on who asks.
     pub unfiltered: BTreeSet<Oid>,
-    /// Whether its rows or values depend on who asks.
-    pub asks: bool,
+    /// Whether it has rows that do depend on who asks.
+    pub filters: bool,
+    /// The numbers of its columns whose values depend on it.
+    asking_columns: BTreeSet<i16>,
 }
 
 /// What a query's tree cannot tell of the things that it uses.
@@ -29,13 +31,17 @@ impl Filter {
         Some(Reader { around, ctes: Vec::new() }.query(tree.items().first().filter(|it| it.is("QUERY"))?))
     }
 
-    fn beside(mut self, other: Filter) -> Filter {
-        self.unfiltered.extend(other.unfiltered);
-        Filter { asks: self.asks || other.asks, ..self }
+    pub fn filtered() -> Filter {
+        Filter { filters: true, ..Filter::default() }
     }
 
-    fn filtered() -> Filter {
-        Filter { unfiltered: BTreeSet::new(), asks: true }
+    pub fn is_filtered(&self) -> bool {
+        self.filters && self.unfiltered.is_empty()
+    }
+
+    fn beside(mut self, other: Filter) -> Filter {
+        self.unfiltered.extend(other.unfiltered);
+        Filter { filters: self.filters || other.filters, ..self }
     }
 }
 
@@ -49,47 +55,73 @@ impl<'a> Reader<'a, '_> {
     fn query(&mut self, query: &Tree<'a>) -> Filter {
         let outer_ctes = self.ctes.len();
         for cte in query.field("cteList").items() {
-            let filter = self.query(cte.field("ctequery"));
-            self.ctes.push((cte.field("ctename").token().unwrap_or_default(), filter));
+            // What a recursive arm joins to the rows so far is as well filtered as the first arm.
+            self.ctes.push((cte.field("ctename").token().unwrap_or_default(), Filter::filtered()));
+            let (place, mut filter) = (self.ctes.len() - 1, self.query(cte.field("ctequery")));
+            filter.filters &= filter.unfiltered.is_empty() || !cte.field("cterecursive").is_set();
+            self.ctes[place].1 = filter;
         }
-        let entries: Vec<Filter> = query.field("rtable").items().iter().map(|it| self.entry(it)).collect();
+        let mut entries: Vec<Filter> = Vec::new();
+        let mut is_joined_laterally = false;
+        for entry in query.field("rtable").items() {
+            let is_lateral = entry.field("lateral").is_set();
+            let filter = if is_lateral && uses_what_asks(entry, &entries) {
+                Filter::filtered()
+            } else {
+                self.entry(entry)
+            };
+            is_joined_laterally |=
+                is_lateral && filter.is_filtered() && is_in_the_list(query, entries.len() + 1);
+            entries.push(filter);
+        }
         let rows = match query.field("setOperations") {
+            _ if is_joined_laterally => Filter::filtered(),
             Tree::Null => self.from(query.field("jointree"), &entries),
             operation => self.from(operation, &entries),
         };
-        let rows = self.under(query.field("havingQual"), rows, &entries);
+        let mut rows = self.under(query.field("havingQual"), rows, &entries);
+
         // A subquery among the columns runs for rows that have passed the filter, and is taken to be about them.
-        let columns = self.expression(query.field("targetList"));
+        let (is_filtered, mut asking_columns) = (rows.is_filtered(), BTreeSet::new());
+        for (column, number) in query.field("targetList").items().iter().zip(1..) {
+            let (subqueries, asks) = self.expression(column);
+            asking_columns.extend((asks || uses_what_asks(column, &entries)).then_some(number));
+            rows.unfiltered.extend(subqueries.into_iter().filter(|_| !is_filtered));
+        }
         self.ctes.truncate(outer_ctes);
-        if rows.asks && rows.unfiltered.is_empty() { rows } else { rows.beside(columns) }
+        Filter { asking_columns, ..rows }
     }
 
     fn entry(&mut self, entry: &Tree<'a>) -> Filter {
         if let Some(relation) = entry.relation() {
             return match (self.around.view)(relation) {
-                Some(view) if view.asks && view.unfiltered.is_empty() => Filter::filtered(),
-                view => Filter { unfiltered: [relation].into(), asks: view.is_some_and(|view| view.asks) },
+                Some(view) if view.is_filtered() => Filter::filtered(),
+                view => Filter { unfiltered: [relation].into(), ..view.cloned().unwrap_or_default() },
             };
         }
-        match entry.field("ctename").token() {
-            // A recursive reference adds no rows that the CTE's other arm has not read.
-            Some(name) => {
+        match (entry.field("ctename").token(), entry.field("subquery")) {
+            (Some(name), _) => {
                 self.ctes.iter().rfind(|cte| cte.0 == name).map(|cte| cte.1.clone()).unwrap_or_default()
             }
-            None => self.expression(entry),
+            (None, query @ Tree::Node(..)) => self.query(query),
+            _ => {
+                let (unfiltered, filters) = self.expression(entry);
+                Filter { unfiltered, filters, ..Filter::default() }
+            }
         }
     }
 
-    /// Any part of a tree, with its subqueries.
-    fn expression(&mut self, tree: &Tree<'a>) -> Filter {
+    /// What its subqueries leave unfiltered, and whether its value depends on who asks.
+    fn expression(&mut self, tree: &Tree<'a>) -> (BTreeSet<Oid>, bool) {
         let mut found = Filter::default();
-        for node in tree.walk_while(|node| !node.is("QUERY")) {
-            if node.is("QUERY") {
-                found = found.beside(self.query(node));
-            }
+        for query in tree.walk_while(|node| !node.is("QUERY")).filter(|node| node.is("QUERY")) {
+            let query = self.query(query);
+            found.filters |= !query.asking_columns.is_empty();
+            found = found.beside(query);
         }
-        let asks = tree.asks() != Asks::Nothing || tree.calls().any(self.around.function_asks);
-        Filter { asks: found.asks || asks, ..found }
+        let asks =
+            found.filters || tree.asks() != Asks::Nothing || tree.calls().any(self.around.function_asks);
+        (found.unfiltered, asks)
     }
 
     /// A FROM list, a join, a set operation, or a reference to one entry.
@@ -116,15 +148,31 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    fn under(&mut self, condition: &Tree<'a>, rows: Filter, entries: &[Filter]) -> Filter {
-        let is_of_an_entry_that_asks = |(node, depth): (&Tree, usize)| {
-            node.field("varlevelsup").number() == Some(depth)
-                && entry_at(entries, node.field("varno")).is_some_and(|entry| entry.asks)
-        };
-        let own = self.expression(condition);
-        let asks = own.asks || condition.walk_with_depth(0).any(is_of_an_entry_that_asks);
-        if asks && !is_always_true(condition) { Filter::filtered() } else { rows.beside(own) }
+    fn under(&mut self, condition: &Tree<'a>, mut rows: Filter, entries: &[Filter]) -> Filter {
+        let (subqueries, asks) = self.expression(condition);
+        if (asks || uses_what_asks(condition, entries)) && !is_always_true(condition) {
+            return Filter::filtered();
+        }
+        rows.unfiltered.extend(subqueries);
+        rows
     }
+}
+
+/// Whether part of a query uses a column of its entries that depends on who asks.
+fn uses_what_asks(part: &Tree, entries: &[Filter]) -> bool {
+    part.walk_with_depth(0).any(|(node, depth)| {
+        let entry = entry_at(entries, node.field("varno"));
+        let column = node.row_column(depth).zip(entry);
+        column.is_some_and(|(number, entry)| entry.is_filtered() || entry.asking_columns.contains(&number))
+    })
+}
+
+/// Whether an entry is an item of FROM itself, or on one side of an inner join there.
+fn is_in_the_list(query: &Tree, position: usize) -> bool {
+    let items = query.field("jointree").field("fromlist").items().iter();
+    let mut inner =
+        items.flat_map(|item| item.walk_while(|node| node.field("jointype").token() == Some("0")));
+    inner.any(|node| node.is("RANGETBLREF") && node.field("rtindex").number() == Some(position))
 }
 
 fn entry_at<'a>(entries: &'a [Filter], position: &Tree) -> Option<&'a Filter> {

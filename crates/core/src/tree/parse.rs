@@ -132,7 +132,7 @@ mod tests {
             ViewQuery::read(&text);
             RuleActions::read(&text);
             Filter::read(&text, &Surroundings { function_asks: &|_| false, view: &|_| None });
-            Condition::new(text.clone()).rests_on_a_self_comparison(&|_| true);
+            Condition::new(text.clone()).rests_on_a_self_comparison(&|_| true, true);
             match parse(&text) {
                 Ok(tree) => drop(Expression::new(&tree, &|_| None)),
                 Err(Unreadable) => refused += 1,

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::caller::FIRST_USER_OID;
+use super::outline::EQUALS;
 use super::{Tree, parse};
 use crate::server::Oid;
 
@@ -17,6 +19,8 @@ pub struct RuleActions {
     /// The relations that they use otherwise than as a target.
     pub reads: BTreeSet<Oid>,
     pub does_nothing: bool,
+    /// Whether each write is limited to rows that equal OLD in some column.
+    pub keeps_to_old_rows: bool,
 }
 
 impl RuleActions {
@@ -43,11 +47,25 @@ impl RuleActions {
         let is_nothing =
             |query: &Tree| !query.field("targetList").is_set() && !query.field("utilityStmt").is_set();
         Some(RuleActions {
+            keeps_to_old_rows: tree
+                .items()
+                .iter()
+                .all(|query| query.field("jointree").field("quals").terms().into_iter().any(matches_old)),
             does_nothing: writes.is_empty() && tree.items().iter().all(is_nothing),
             writes,
             reads,
         })
     }
+}
+
+/// As `id = OLD.id`, where OLD is the first entry of the range table.
+fn matches_old(term: &Tree) -> bool {
+    let columns = term.walk().filter(|node| node.is("VAR"));
+    let columns: Vec<_> =
+        columns.map(|it| [it.field("varno").token(), it.field("varattno").token()]).collect();
+    let is_equality =
+        term.field("opno").number().is_some_and(|it| EQUALS.contains(&it) || it >= FIRST_USER_OID);
+    matches!(columns[..], [a, b] if is_equality && a[1] == b[1] && [a[0], b[0]].contains(&Some("1")))
 }
 
 fn write(query: &Tree) -> Option<Write> {

@@ -18,6 +18,8 @@ pub struct Updatable {
     pub base: Oid,
     /// Without a plain column of the base relation, only DELETE passes.
     pub has_plain_column: bool,
+    /// The positions of the view's columns that its own WHERE clause tests.
+    pub tested_columns: Vec<i16>,
 }
 
 /// Any of these keeps a view from being updatable, as in the server's `view_query_is_auto_updatable`.
@@ -66,7 +68,16 @@ fn updatable(query: &Tree) -> Option<Updatable> {
         let value = target.field("expr");
         !target.field("resjunk").is_set() && value.is("VAR") && value.field("varattno").number() > Some(0)
     };
+    let tested: BTreeSet<i16> = query.field("jointree").field("quals").row_columns(0).collect();
+    let is_tested = |target: &Tree| {
+        target.field("expr").row_column(0).is_some_and(|it| tested.contains(&it) || tested.contains(&0))
+    };
+    let columns = query.field("targetList").items().iter().zip(1..);
     Some(Updatable {
+        tested_columns: columns
+            .filter(|(target, _)| is_tested(target))
+            .map(|(_, position)| position)
+            .collect(),
         base: entry.field("relid").number()?,
         has_plain_column: query.field("targetList").items().iter().any(is_plain_column),
     })

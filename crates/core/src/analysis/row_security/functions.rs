@@ -5,9 +5,10 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use itertools::{Itertools, chain};
 
+use crate::analysis::roles::Roles;
 use crate::body::{self, Body, Name};
 use crate::catalog::{Catalog, Function, Policy, Privilege};
 use crate::graph::{self, Edges};
@@ -23,8 +24,10 @@ pub struct Uses {
     pub calls: Vec<Oid>,
     pub is_dynamic: bool,
     asks: Asks,
-    /// The names of its relations without their schemas, whether or not they were found.
-    words: Vec<String>,
+    /// Whether it names any relation at all, around row security or not.
+    pub has_relations: bool,
+    /// The names of relations whose schema depends on who calls.
+    pub guesses: Vec<String>,
 }
 
 /// The objects of one sort, sorted by name and then by schema.
@@ -59,6 +62,7 @@ impl<'a> Names<'a> {
 
 pub struct Functions<'a> {
     catalog: &'a Catalog,
+    roles: &'a Roles,
     interrupts: Interrupts,
     around: Rc<BTreeSet<Oid>>,
     relation_names: OnceCell<Names<'a>>,
@@ -72,7 +76,12 @@ pub struct Functions<'a> {
 
 impl<'a> Functions<'a> {
     /// Only the relations `around` row security are looked for.
-    pub fn new(catalog: &'a Catalog, around: Rc<BTreeSet<Oid>>, interrupts: Interrupts) -> Self {
+    pub fn new(
+        catalog: &'a Catalog,
+        roles: &'a Roles,
+        around: Rc<BTreeSet<Oid>>,
+        interrupts: Interrupts,
+    ) -> Self {
         let views = catalog.rules.tables();
         Functions {
             views_calling: views
@@ -85,6 +94,7 @@ impl<'a> Functions<'a> {
             asking: OnceCell::new(),
             definers: OnceCell::new(),
             catalog,
+            roles,
             interrupts,
         }
     }
@@ -109,32 +119,54 @@ impl<'a> Functions<'a> {
         let RuleActions { writes, reads, .. } = RuleActions::of(&tree)?;
         let writes = writes.into_iter().map(|(write, table)| (table, super::Use::from(write).command()));
         let relations = chain(writes, reads.into_iter().map(|table| (table, Privilege::Select)));
-        let relations = relations.filter(|(table, _)| self.around.contains(table)).collect_vec();
-        let words =
-            relations.iter().map(|(oid, _)| self.catalog.relation(*oid).name.plain().into()).collect();
-        Some(Uses { relations, calls: tree.calls().collect(), is_dynamic: false, asks: tree.asks(), words })
+        let mut relations = relations.collect_vec();
+        let has_relations = !relations.is_empty();
+        relations.retain(|(table, _)| self.around.contains(table));
+        Some(Uses {
+            relations,
+            calls: tree.calls().collect(),
+            asks: tree.asks(),
+            has_relations,
+            ..Uses::default()
+        })
     }
 
     fn read_source(&self, function: &Function, source: &str) -> Uses {
         let (catalog, Body { relations, calls, asks, is_dynamic }) = (self.catalog, Body::read(source));
-        let around =
-            || self.around.iter().map(|oid| catalog.relation(*oid)).map(|it| (it.schema, &it.name, it.oid));
+        let tables = || {
+            catalog.relations.values().filter(|it| {
+                it.kind.is_view() || it.kind.can_have_policies() || self.around.contains(&it.oid)
+            })
+        };
+        let tables = || tables().map(|it| (it.schema, &it.name, it.oid));
         let functions = || catalog.functions.values().map(|it| (it.schema, &it.name, it.oid));
         let own_schema = catalog.schemas.get(&function.schema).map(|schema| schema.name.plain().into());
-        let (path, is_a_guess) = match &function.search_path {
-            Some(path) => (body::schemas(path), false),
+        let owner = self.roles.get(function.owner);
+        let as_owner = |schema: String| {
+            owner.filter(|_| schema == "$user").map_or(schema, |role| role.name.plain().into())
+        };
+        let (path, is_a_guess): (Vec<String>, bool) = match &function.search_path {
+            Some(path) => (body::schemas(path).into_iter().map(as_owner).collect(), false),
             None => (own_schema.into_iter().chain(["public".into()]).collect(), true),
         };
         let found = relations.iter().flat_map(|(name, command)| {
-            let names = self.relation_names.get_or_init(|| Names::new(catalog, around()));
-            names.find(name, &path, is_a_guess).map(|oid| (oid, *command))
+            let names = self.relation_names.get_or_init(|| Names::new(catalog, tables()));
+            names
+                .find(name, &path, is_a_guess)
+                .filter(|oid| self.around.contains(oid))
+                .map(|oid| (oid, *command))
         });
         let names = self.function_names.get_or_init(|| Names::new(catalog, functions()));
         let calls = calls.iter().flat_map(|name| names.find(name, &path, is_a_guess));
         Uses {
             relations: found.unique().collect(),
             calls: calls.unique().collect(),
-            words: relations.into_iter().map(|(name, _)| name.name).collect(),
+            has_relations: is_dynamic || !relations.is_empty(),
+            guesses: relations
+                .iter()
+                .filter(|(it, _)| is_a_guess && it.schema.is_none())
+                .map(|(it, _)| it.name.clone())
+                .collect(),
             is_dynamic,
             asks,
         }
@@ -181,15 +213,41 @@ impl<'a> Functions<'a> {
         self.views_calling.from(function)
     }
 
-    /// Those that any policy calls, at any distance.
-    pub fn serving_policies(&self) -> BTreeSet<Oid> {
+    /// Those that a policy calls at any distance, or that a trigger calls as whoever writes.
+    pub fn helpers(&self) -> BTreeSet<Oid> {
         let conditions = self.catalog.policies.iter().flat_map(Policy::conditions);
-        self.with_callees(conditions.flat_map(|condition| &condition.facts().calls).copied())
+        let mut helpers =
+            self.with_callees(conditions.flat_map(|condition| &condition.facts().calls).copied());
+        let triggers = self.catalog.functions.values().filter(|it| it.is_trigger).map(|it| it.oid);
+        helpers.extend(self.as_the_caller(triggers).into_iter().flat_map(|it| self.uses(it).calls.clone()));
+        helpers
+    }
+
+    /// What running some functions reads, each with the role as which it does, or None for the caller.
+    pub fn reads(&self, functions: &[Oid]) -> Vec<(Oid, Option<Oid>)> {
+        let all = self.with_callees(functions.iter().copied());
+        let definers = all.iter().filter_map(|it| self.catalog.functions.get(it)).filter(|it| it.is_definer);
+        let bodies = self.run_by(definers).map(|(owner, bodies)| (Some(owner), bodies));
+        let mut reads = Vec::new();
+        for (reader, bodies) in bodies.chain([(None, self.as_the_caller(functions.iter().copied()))]) {
+            let relations = bodies.into_iter().flat_map(|it| self.uses(it).relations.clone());
+            reads.extend(
+                relations.filter(|(_, command)| *command == Privilege::Select).map(|(oid, _)| (oid, reader)),
+            );
+        }
+        reads.into_iter().unique().collect()
     }
 
     /// For each owner of SECURITY DEFINER functions, the functions that run as it.
     pub fn by_definer(&self) -> impl Iterator<Item = (Oid, BTreeSet<Oid>)> {
-        let owned = self.catalog.definers().map(|it| (it.owner, it.oid)).into_group_map();
+        self.run_by(self.catalog.definers())
+    }
+
+    fn run_by<'f>(
+        &self,
+        definers: impl Iterator<Item = &'f Function>,
+    ) -> impl Iterator<Item = (Oid, BTreeSet<Oid>)> {
+        let owned = definers.map(|it| (it.owner, it.oid)).into_group_map();
         owned.into_iter().map(|(owner, definers)| {
             let callees = definers.iter().flat_map(|it| self.uses(*it).calls.clone());
             (owner, chain(self.as_the_caller(callees.collect_vec()), definers).collect())
@@ -207,10 +265,5 @@ impl<'a> Functions<'a> {
             definers
         });
         definers.get(&(relation, command)).into_iter().flatten().copied()
-    }
-
-    /// The names of all the relations that any function uses, without their schemas.
-    pub fn relation_words(&self) -> HashSet<String> {
-        self.catalog.functions.keys().flat_map(|function| self.uses(*function).words.clone()).collect()
     }
 }

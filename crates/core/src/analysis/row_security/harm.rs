@@ -2,91 +2,14 @@
 //!
 //! Each test errs towards no. A finding then has no fix, and gives the choices in words.
 
-use std::collections::BTreeSet;
-
-use foldhash::{HashMap, HashSet};
 use itertools::{Itertools, chain};
 
 use super::RowSecurity;
+use super::hazards::Hazards;
 use super::views::Use;
 use crate::analysis::shared_sets::Set;
 use crate::catalog::{Clause, Policy, Privilege, Relation};
-use crate::graph::{self, Edges};
 use crate::server::Oid;
-
-pub struct Hazards {
-    /// The roles as which SECURITY DEFINER functions use each relation, themselves or through views.
-    definers: HashMap<Oid, Vec<Oid>>,
-    /// Those whose functions put SQL together, and so may use any.
-    dynamic_definers: Set,
-    /// What materialized views read.
-    copied: BTreeSet<Oid>,
-    /// The relations that a policy or a function reads, at any distance.
-    helpers: BTreeSet<Oid>,
-    /// The tables whose policies, once applied, lead back to themselves or to others that do.
-    recursive: BTreeSet<Oid>,
-}
-
-impl Hazards {
-    fn new(model: &RowSecurity) -> Hazards {
-        let (catalog, functions) = (model.catalog, &model.functions);
-        let (mut definers, mut dynamic) = (HashMap::<Oid, Vec<Oid>>::default(), Vec::new());
-        for (owner, bodies) in functions.by_definer() {
-            let uses = bodies.into_iter().map(|function| functions.uses(function)).collect_vec();
-            dynamic.extend(uses.iter().any(|it| it.is_dynamic).then(|| model.sets.only(owner)));
-            let named = uses.iter().flat_map(|it| &it.relations).map(|(relation, _)| *relation);
-            catalog
-                .with_sources(named)
-                .into_iter()
-                .for_each(|it| definers.entry(it).or_default().push(owner));
-        }
-
-        let words: HashSet<String> = functions.relation_words();
-        let views = model.views.iter().map(|view| view.relation);
-        let in_functions = views.filter(|view| words.contains(&*view.name.plain())).map(|view| view.oid);
-        let conditions = catalog.policies.iter().flat_map(Policy::conditions);
-        let in_policies = conditions.flat_map(|condition| &condition.facts().reads).copied();
-        Hazards {
-            definers,
-            dynamic_definers: model.sets.union(dynamic),
-            copied: model.copied(),
-            helpers: catalog.with_sources(chain(in_functions, in_policies)),
-            recursive: recursive(model),
-        }
-    }
-}
-
-fn recursive(model: &RowSecurity) -> BTreeSet<Oid> {
-    let (catalog, functions) = (model.catalog, &model.functions);
-    let mut read_by_function: HashMap<Oid, Vec<Oid>> = HashMap::default();
-    let mut readers = Edges::default();
-    let mut add =
-        |reader: Oid, reads: &mut dyn Iterator<Item = Oid>, calls: &mut dyn Iterator<Item = Oid>| {
-            reads.for_each(|read| readers.add(read, reader));
-            for function in calls {
-                let reads = read_by_function.entry(function).or_insert_with(|| {
-                    let bodies = functions.as_the_caller([function]).into_iter();
-                    bodies.flat_map(|it| functions.uses(it).relations.clone()).map(|(read, _)| read).collect()
-                });
-                reads.iter().for_each(|read| readers.add(*read, reader));
-            }
-        };
-    for policy in catalog.policies.iter() {
-        for facts in policy.conditions().map(|condition| condition.facts()) {
-            add(policy.table, &mut facts.reads.iter().copied(), &mut facts.calls.iter().copied());
-        }
-    }
-    for view in model.views.iter().filter(|view| !view.is_materialized()) {
-        let Relation { oid, owner, .. } = *view.relation;
-        let bypasses =
-            !view.relation.is_security_invoker() && model.sets.contains(model.policies.bypassing, owner);
-        let applies_policies = |source: &Oid| !bypasses || model.views.get(*source).is_some();
-        add(oid, &mut view.sources.iter().copied().filter(applies_policies), &mut catalog.calls_of(oid));
-    }
-    let mut nodes = readers.starts();
-    nodes.extend(catalog.policies.tables());
-    graph::circular(&graph::closure(nodes, |it| readers.from(it)), |it| readers.from(it))
-}
 
 impl RowSecurity<'_> {
     fn hazards(&self) -> &Hazards {
@@ -103,80 +26,126 @@ impl RowSecurity<'_> {
         let sets = &self.sets;
         let is_admitted = |clause: Clause| {
             // An owner that nobody logs in as still runs the migrations.
-            let readers = sets.union([self.readers(table, clause.command()), sets.only(table.owner)]);
+            let readers =
+                sets.union([self.possible_readers(table, clause.command()), sets.only(table.owner)]);
             let (readers, own) = (sets.intersection(readers, roles), self.policies.stated(table.oid, clause));
             // A dump reads each child, so one must not hide what its parent's policies leave open.
             let mut parents = self.catalog.inheritance.parents(table.oid).iter();
             let open = |parent: &Oid| sets.intersection(readers, self.policies.stated(*parent, clause).open);
             sets.is_within(readers, own.any) && parents.all(|parent| sets.is_within(open(parent), own.open))
         };
+        let finds_rows = |policy: &Policy| {
+            let readers = || {
+                sets.intersection(
+                    sets.intersection(roles, self.policies.under(policy)),
+                    self.possible_readers(table, Privilege::Select),
+                )
+            };
+            let reads = policy
+                .conditions()
+                .flat_map(|it| &it.facts().reads)
+                .filter(|it| self.catalog.is_protected(**it));
+            reads
+                .map(|it| self.policies.given(self.catalog.relation(*it), Clause::Select))
+                .all(|given| sets.is_within(readers(), given.any))
+        };
         roles.is_empty()
             || Clause::ALL.into_iter().all(is_admitted)
-                && !self.hazards().recursive.contains(&table.oid)
+                && !self.hazards().unsure.contains(&table.oid)
+                && self.catalog.policies.on(table.oid).all(finds_rows)
                 && self.can_bind_as(table, table, roles)
+    }
+
+    /// With those that cannot name it, since another table's policy may read it for them.
+    fn possible_readers(&self, table: &Relation, command: Privilege) -> Set {
+        self.sets.union([self.readers(table, command), self.grantees.of(table, command)])
     }
 
     /// The same for the policies of `like`, a parent, which already say who is to get nothing.
     pub fn can_bind_as(&self, table: &Relation, like: &Relation, roles: Set) -> bool {
-        let (sets, hazards) = (&self.sets, self.hazards());
-        let readers =
-            sets.intersection(sets.union(Privilege::COMMANDS.map(|it| self.readers(table, it))), roles);
-        let can_be_applied = |policy: &Policy| {
+        let sets = &self.sets;
+        let readers = sets.union(Privilege::COMMANDS.map(|command| self.possible_readers(table, command)));
+        let mut conditions = self.catalog.policies.on(like.oid).flat_map(Policy::conditions);
+        self.may_use_all_that_policies_do(sets.intersection(readers, roles), like.oid)
+            && !conditions.any(|condition| condition.facts().reads.contains(&table.oid))
+            && !self.hazards().is_used_as(self, table.oid, roles)
+            && self.dependents.from(table.oid).all(|view| self.view_bears(view, roles))
+    }
+
+    /// A policy runs with the privileges of whoever it is applied to.
+    fn may_use_all_that_policies_do(&self, roles: Set, table: Oid) -> bool {
+        self.policies.applying_to(table, roles).into_iter().all(|policy| {
             let facts = || policy.conditions().map(|condition| condition.facts());
             let reads = facts()
                 .flat_map(|it| &it.reads)
                 .map(|it| self.grantees.allowed_wholly(*it, Privilege::Select));
             let calls = facts().flat_map(|it| &it.calls).map(|it| self.grantees.allowed_to_call(*it));
-            let under_it = sets.intersection(readers, self.policies.under(policy));
-            chain(reads, calls).all(|allowed| sets.is_within(under_it, allowed))
-                && !facts().any(|it| it.reads.contains(&table.oid))
-        };
-        let mut definers = hazards.definers.get(&table.oid).into_iter().flatten();
-        self.catalog.policies.on(like.oid).all(can_be_applied)
-            && !sets.overlap(hazards.dynamic_definers, roles)
-            && !definers.any(|owner| sets.contains(roles, *owner))
-            && self.dependents.from(table.oid).all(|view| self.view_bears(view, roles))
+            let under_it = || self.sets.intersection(roles, self.policies.under(policy));
+            chain(reads, calls).all(|allowed| self.sets.is_within(under_it(), allowed))
+        })
     }
 
     /// Whether nobody else loses rows of a view when the policies below it begin to apply to some roles.
     fn view_bears(&self, oid: Oid, roles: Set) -> bool {
         let Some(view) = self.views.get(oid) else { return true };
-        let (relation, is_copied) = (view.relation, self.hazards().copied.contains(&oid));
-        if view.is_plain() && relation.is_security_invoker() {
-            return !is_copied;
-        }
         let has_other_users = || {
             let users = self.sets.union(Use::ALL.map(|usage| self.ways.users(oid, usage).all(&self.sets)));
-            !self.sets.is_within(users, self.sets.with_rights_of(relation.owner))
+            !self.sets.is_within(users, self.sets.with_rights_of(view.relation.owner))
         };
-        let is_meant = relation.is_declared_open() || relation.is_security_barrier();
-        !self.sets.contains(roles, relation.owner)
-            || view.is_plain() && !is_copied && !is_meant && !has_other_users()
+        !self.sets.contains(roles, view.relation.owner)
+            || view.is_plain()
+                && (view.relation.is_security_invoker() || !view.is_meant_to_be_open() && !has_other_users())
     }
 
     /// Whether `security_invoker` ends a view's leaks, and leaves its users all that the policies give them.
     pub fn can_run_as_caller(&self, relation: &Relation) -> bool {
         let (sets, hazards, oid) = (&self.sets, self.hazards(), relation.oid);
-        let Some(view) = self.views.get(oid).filter(|view| view.is_plain()) else { return false };
+        let Some(view) = self.views.get(oid).filter(|view| view.is_plain() && !view.filters_by_who_asks())
+        else {
+            return false;
+        };
         let is_allowed = |usage: Use| {
             let users = self.ways.users(oid, usage).all(sets);
             let may = |source: Oid, command: Privilege| {
                 sets.is_within(users, self.grantees.allowed_wholly(source, command))
             };
+            let can_be_bound = |table: &Oid| {
+                !hazards.unsure.contains(table)
+                    && self
+                        .may_use_all_that_policies_do(sets.intersection(users, self.grantees.bound), *table)
+            };
+            let protected = || view.sources.iter().filter(|source| self.catalog.is_protected(**source));
+            // A join is empty for a role that gets no row of one of its tables.
+            let admitted = |table: &Oid| {
+                sets.intersection(
+                    users,
+                    self.policies.given(self.catalog.relation(*table), Clause::Select).any,
+                )
+            };
+            let is_joined_alike =
+                || protected().nth(1).is_none() || protected().map(|it| sets.get(admitted(it))).all_equal();
             users.is_empty()
                 || self.catalog.sources_of(oid).all(|source| may(source, Privilege::Select))
                     && view.steps(usage).iter().all(|step| may(step.source, step.becomes.command()))
+                    && protected().all(can_be_bound)
+                    && is_joined_alike()
         };
+        // Over a table that is closed to all its users, the view is their only way in.
+        let is_open_to_some = |source: &Oid| {
+            let mut clauses = Clause::ALL.into_iter();
+            clauses.any(|it| {
+                sets.overlap(
+                    self.policies.given(self.catalog.relation(*source), it).any,
+                    self.users(oid, it.command()),
+                )
+            })
+        };
+        let definers = sets.intersection(hazards.dynamic_definers, self.grantees.bound);
         self.catalog.major >= 15
-            && !hazards.copied.contains(&oid)
-            && !hazards.helpers.contains(&oid)
-            && self.dependents.from(oid).all(|above| !self.is_meant_to_be_open(above))
+            && !hazards.copied.0.contains(&oid)
+            && !hazards.relied_on.contains(&oid)
+            && !sets.overlap(definers, self.grantees.allowed(oid, Privilege::Select))
+            && view.sources.iter().all(is_open_to_some)
             && Use::ALL.into_iter().all(is_allowed)
-    }
-
-    fn is_meant_to_be_open(&self, view: Oid) -> bool {
-        self.views
-            .get(view)
-            .is_some_and(|it| it.relation.is_declared_open() || it.relation.is_security_barrier())
     }
 }

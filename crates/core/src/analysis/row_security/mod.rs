@@ -3,9 +3,11 @@
 //! docs/row-security.md states the model. Everything here works on sets of roles.
 
 mod copies;
+mod function_leaks;
 mod functions;
 mod grantees;
 mod harm;
+mod hazards;
 mod owners;
 mod policies;
 mod relative_leaks;
@@ -14,6 +16,7 @@ mod view_leaks;
 mod views;
 mod ways;
 
+pub use function_leaks::FunctionLeak;
 pub use owners::Bypass;
 pub use relative_leaks::RelativeLeak;
 pub use view_leaks::{Cause, ViewLeak};
@@ -25,7 +28,7 @@ use std::rc::Rc;
 use super::logins::Logins;
 use super::roles::Roles;
 use super::shared_sets::{Set, SharedSets};
-use crate::catalog::{Catalog, Function, Privilege, Relation};
+use crate::catalog::{Catalog, Privilege, Relation};
 use crate::graph::Edges;
 use crate::server::{Interrupts, Oid};
 use functions::Functions;
@@ -51,7 +54,7 @@ pub struct RowSecurity<'a> {
     /// From each relation to those whose rules depend on it.
     dependents: Edges,
     owners: owners::Owners,
-    hazards: OnceCell<harm::Hazards>,
+    hazards: OnceCell<hazards::Hazards>,
 }
 
 impl<'a> RowSecurity<'a> {
@@ -62,13 +65,13 @@ impl<'a> RowSecurity<'a> {
         let mut around = catalog.around_row_security(&dependents);
         around.retain(|oid| catalog.relations.get(oid).is_some_and(|relation| !relation.is_temporary()));
         let around = Rc::new(around);
-        let functions = Functions::new(catalog, Rc::clone(&around), interrupts);
+        let functions = Functions::new(catalog, roles, Rc::clone(&around), interrupts);
         let views = Views::new(catalog, &functions, &around, interrupts);
         RowSecurity {
             policies: Policies::new(catalog, roles, Rc::clone(&sets)),
             ways: Ways::new(catalog, Rc::clone(&grantees), &views, interrupts),
             dependents,
-            owners: owners::Owners::new(catalog, sets.add(logins.session_roles())),
+            owners: owners::Owners::new(catalog, &views, sets.add(logins.session_roles())),
             hazards: OnceCell::new(),
             sets,
             grantees,
@@ -110,13 +113,5 @@ impl<'a> RowSecurity<'a> {
         let through_functions = self.functions.definers_of(table.oid, command).map(|owner| sets.only(owner));
         let all = through_views.chain(through_functions).chain([self.grantees.direct(table, command)]);
         sets.intersection(sets.union(all), self.grantees.bound)
-    }
-
-    /// The roles that can get a function run, by naming it or a view that calls it.
-    pub fn callers(&self, function: &Function) -> Set {
-        let views = self.functions.views_calling(function.oid).filter(|view| self.views.get(*view).is_some());
-        let through_views = views.map(|view| self.ways.users(view, Use::Select).all(&self.sets));
-        let in_sight = self.sets.union(through_views.chain([self.grantees.in_schema(function.schema)]));
-        self.sets.intersection(in_sight, self.grantees.of_function(function))
     }
 }

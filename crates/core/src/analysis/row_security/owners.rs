@@ -2,9 +2,11 @@
 
 use std::cell::RefCell;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::RowSecurity;
+use super::views::Views;
+use crate::analysis::roles::Via;
 use crate::analysis::shared_sets::Set;
 use crate::catalog::{Catalog, Clause, PUBLIC, Policy, Privilege, Relation};
 use crate::graph::Edges;
@@ -31,13 +33,17 @@ enum Question {
 pub struct Owners {
     session_roles: Set,
     tables: Edges,
+    of_views: HashSet<Oid>,
     answers: RefCell<HashMap<(Oid, Question), bool>>,
+    /// Those that have or can take on each role's rights.
+    members: RefCell<HashMap<Oid, Set>>,
 }
 
 impl Owners {
-    pub fn new(catalog: &Catalog, session_roles: Set) -> Owners {
+    pub fn new(catalog: &Catalog, views: &Views, session_roles: Set) -> Owners {
+        let of_views = views.iter().map(|view| view.relation.owner).collect();
         let tables = catalog.protected_tables().map(|table| (table.owner, table.oid)).collect();
-        Owners { session_roles, tables, answers: RefCell::default() }
+        Owners { session_roles, tables, of_views, answers: RefCell::default(), members: RefCell::default() }
     }
 }
 
@@ -68,7 +74,7 @@ impl RowSecurity<'_> {
             sets.union(policy.roles.iter().filter(|it| **it != table.owner).map(|it| sets.only(*it)))
         };
         let sessions = self.owners.session_roles;
-        let named = narrowed_by(sessions, &|policy| self.named_by(policy));
+        let named = narrowed_by(sessions, &|policy| self.named_by(policy, table.owner));
         let mut application = match named.is_empty() {
             true => narrowed_by(sets.intersection(self.grantees.reachable, self.grantees.bound), &members),
             false => named,
@@ -92,14 +98,21 @@ impl RowSecurity<'_> {
         }
     }
 
-    /// A policy for a group names its members, and one for a login that login alone.
-    fn named_by(&self, policy: &Policy) -> Set {
-        let named =
-            policy.roles.iter().filter(|role| **role != PUBLIC).map(|role| match self.roles.get(*role) {
-                Some(login) if login.can_login => self.sets.only(*role),
-                _ => self.sets.with_rights_of(*role),
-            });
-        self.sets.union(named)
+    /// A policy for a group names its members too, unless it serves others: it owns views, or logins without the
+    /// owner's rights use it. A role that migrates is often a member of such a group, to hand objects over.
+    fn named_by(&self, policy: &Policy, owner: Oid) -> Set {
+        let (sets, roles) = (&self.sets, self.roles);
+        sets.union(policy.roles.iter().filter(|role| **role != PUBLIC).map(|&role| {
+            let members = || sets.add(roles.with_members(roles.set_of([role]), Via::InheritOrSet));
+            let members = *self.owners.members.borrow_mut().entry(role).or_insert_with(members);
+            let logins = sets.intersection(members, self.owners.session_roles);
+            match sets.is_within(logins, sets.with_rights_of(owner))
+                && (role == owner || !self.owners.of_views.contains(&role))
+            {
+                true => sets.with_rights_of(role),
+                false => sets.only(role),
+            }
+        }))
     }
 
     /// Whether a bound role can reach any protected table of this one's owner, in any way.

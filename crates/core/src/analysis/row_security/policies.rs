@@ -6,11 +6,11 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use crate::analysis::roles::Roles;
+use crate::analysis::roles::{Roles, Via};
 use crate::analysis::shared_sets::{Set, SharedSets};
 use crate::catalog::{Catalog, Clause, PUBLIC, Policy, PolicyShape, Privilege, Relation};
 use crate::server::Oid;
-use crate::tree::{Asks, Expression, Rows};
+use crate::tree::{Asks, Outline, Rows};
 
 /// The roles that get rows of one table in one clause. Each set lies within the next.
 #[derive(Clone, Copy)]
@@ -21,6 +21,8 @@ pub struct Given {
     /// All but those that any restrictive policy hides.
     pub open: Set,
     pub any: Set,
+    /// Apart from these, the roles under a permissive policy that gives some rows whoever asks.
+    impersonal: Set,
 }
 
 /// The table whose policies a way applies, and for whom. None is for each user itself.
@@ -30,11 +32,10 @@ pub struct Applied<'a> {
     pub reader: Option<Oid>,
 }
 
-type GainKey = (Oid, Oid, Option<Oid>, Privilege);
-
 pub struct Policies<'a> {
     sets: Rc<SharedSets<'a>>,
     catalog: &'a Catalog,
+    roles: &'a Roles,
     everyone: Set,
     /// Superusers and BYPASSRLS roles.
     pub bypassing: Set,
@@ -42,22 +43,24 @@ pub struct Policies<'a> {
     models: RefCell<HashMap<Oid, Oid>>,
     shapes: RefCell<HashMap<Vec<PolicyShape<'a>>, Oid>>,
     given: RefCell<HashMap<(Oid, Clause), Given>>,
-    gains: RefCell<HashMap<GainKey, Set>>,
-    terms: RefCell<HashMap<(Oid, Clause), Rc<[Expression]>>>,
+    /// For a table with many policies, those that name each role.
+    by_role: RefCell<HashMap<Oid, HashMap<Oid, Vec<&'a Policy>>>>,
+    terms: RefCell<HashMap<(Oid, Clause), Rc<[Outline]>>>,
 }
 
 impl<'a> Policies<'a> {
-    pub fn new(catalog: &'a Catalog, roles: &Roles, sets: Rc<SharedSets<'a>>) -> Self {
+    pub fn new(catalog: &'a Catalog, roles: &'a Roles, sets: Rc<SharedSets<'a>>) -> Self {
         Policies {
             everyone: sets.with_rights_of(PUBLIC),
             bypassing: sets.add(roles.matching(|role| role.ignores_policies())),
             models: RefCell::default(),
             shapes: RefCell::default(),
             given: RefCell::default(),
-            gains: RefCell::default(),
+            by_role: RefCell::default(),
             terms: RefCell::default(),
             sets,
             catalog,
+            roles,
         }
     }
 
@@ -69,6 +72,33 @@ impl<'a> Policies<'a> {
     /// Those under any of a table's policies that pass a test.
     pub fn under_any(&self, table: Oid, test: impl Fn(&Policy) -> bool) -> Set {
         self.sets.union(self.catalog.policies.on(table).filter(|it| test(it)).map(|it| self.under(it)))
+    }
+
+    /// At least those of a table's policies that some roles are under. A table may have one for each tenant.
+    pub fn applying_to(&self, table: Oid, roles: Set) -> Vec<&'a Policy> {
+        const FEW: usize = 16;
+        let (policies, roles) = (self.catalog.policies.on(table), self.sets.get(roles));
+        let count = self.catalog.policies.count_on(table);
+        if count <= FEW.max(roles.len() as usize) {
+            return policies.collect();
+        }
+        let mut by_role = self.by_role.borrow_mut();
+        let by_role = by_role.entry(table).or_insert_with(|| {
+            let pairs = policies.flat_map(|policy| policy.roles.iter().map(move |role| (*role, policy)));
+            pairs.into_group_map().into_iter().collect()
+        });
+        let groups = self.roles.with_groups((*roles).clone(), Via::Any);
+        let groups = self.roles.list(&groups).map(|role| role.oid).chain([PUBLIC]);
+        groups
+            .filter_map(|role| by_role.get(&role))
+            .flatten()
+            .copied()
+            .unique_by(|policy| policy.oid)
+            .collect()
+    }
+
+    fn may_ask(&self, policy: &Policy, clause: Clause) -> Asks {
+        policy.condition(clause).map_or(Asks::Nothing, |condition| self.catalog.may_ask(condition))
     }
 
     /// Those to whom no policy of a table is applied.
@@ -104,9 +134,15 @@ impl<'a> Policies<'a> {
                 Clause::of(clause.command()).map(passing).fold(self.everyone, |a, b| sets.intersection(a, b));
             let open = sets.intersection(any, self.under_any(table, |it| is_open(it, clause)));
             let restricted = self.under_any(table, |it| restricts(it, clause));
-            let by_caller =
-                self.under_any(table, |it| restricts(it, clause) && may_ask(it, clause) != Asks::Nothing);
+            let by_caller = self
+                .under_any(table, |it| restricts(it, clause) && self.may_ask(it, clause) != Asks::Nothing);
+            let is_impersonal = |it: &Policy| {
+                it.is_permissive
+                    && it.rows(clause) == Some(Rows::Some)
+                    && self.may_ask(it, clause) == Asks::Nothing
+            };
             Given {
+                impersonal: self.under_any(table, is_impersonal),
                 all: sets.difference(open, restricted),
                 shared: sets.difference(open, by_caller),
                 open,
@@ -116,84 +152,76 @@ impl<'a> Policies<'a> {
     }
 
     pub fn given(&self, table: &Relation, clause: Clause) -> Given {
-        let (Given { all, shared, open, any }, exempt) = (self.stated(table.oid, clause), self.exempt(table));
+        let (Given { all, shared, open, any, impersonal }, exempt) =
+            (self.stated(table.oid, clause), self.exempt(table));
         let [all, shared, open, any] = [all, shared, open, any].map(|roles| self.sets.union([roles, exempt]));
-        Given { all, shared, open, any }
+        Given { all, shared, open, any, impersonal }
     }
 
-    /// The roles for which a way gives rows that the table's own policies surely do not.
-    pub fn gaining(&self, table: &Relation, way: Applied, command: Privilege) -> Set {
-        let key = (table.oid, way.table.oid, way.reader, command);
-        *self.gains.borrow_mut().entry(key).or_insert_with(|| {
-            self.sets.union(Clause::of(command).map(|clause| self.gaining_in(table, way, clause)))
-        })
+    /// Those of some users for whom a way gives rows that the table's own policies surely do not.
+    pub fn gaining(&self, users: Set, table: &Relation, way: Applied, command: Privilege) -> Set {
+        self.sets.union(Clause::of(command).map(|clause| self.gaining_in(users, table, way, clause)))
     }
 
-    fn gaining_in(&self, table: &Relation, way: Applied, clause: Clause) -> Set {
-        let (sets, own, there) = (&self.sets, self.given(table, clause), self.given(way.table, clause));
+    fn gaining_in(&self, users: Set, table: &Relation, way: Applied, clause: Clause) -> Set {
+        let (sets, own) = (&self.sets, self.given(table, clause));
+        let users = sets.difference(users, own.all);
+        if users.is_empty() {
+            return users;
+        }
+        let there = self.given(way.table, clause);
         let users_of = |readers: Set| match way.reader {
-            Some(reader) if sets.contains(readers, reader) => self.everyone,
+            Some(reader) if sets.contains(readers, reader) => users,
             Some(_) => Set::default(),
-            None => readers,
+            None => sets.intersection(users, readers),
         };
-        let get_all = sets.difference(users_of(there.all), own.all);
-        let narrowed = sets.difference(there.any, there.all);
-        if users_of(narrowed).is_empty() {
-            return get_all;
+        let narrowed = sets.difference(users_of(there.any), users_of(there.all));
+        if narrowed.is_empty() {
+            return users_of(there.all);
         }
 
         // A restrictive policy such as `NOT deleted` does not keep anyone to rows of its own.
-        let is_impersonal = |it: &Policy| {
-            it.is_permissive && it.rows(clause) == Some(Rows::Some) && may_ask(it, clause) == Asks::Nothing
-        };
-        let may_have_them = sets.union([own.open, self.under_any(table.oid, is_impersonal)]);
-        let get_others = sets.difference(users_of(there.shared), may_have_them);
-
-        let applies = |it: &&Policy| !users_of(self.under(it)).is_empty();
-        let applied = self.catalog.policies.on(way.table.oid).filter(applies).collect_vec();
-        let restrictive = self.catalog.policies.on(table.oid).filter(|it| restricts(it, clause));
+        let get_others = sets.difference(users_of(there.shared), sets.union([own.open, own.impersonal]));
+        let restrictive =
+            self.applying_to(table.oid, narrowed).into_iter().filter(|it| restricts(it, clause));
         let escape = restrictive.map(|policy| {
-            let free = users_of(sets.difference(narrowed, self.repeating(policy, &applied, clause)));
-            sets.intersection(free, sets.difference(self.under(policy), self.exempt(table)))
+            let under_it = sets.intersection(narrowed, self.under(policy));
+            let readers = way.reader.map_or(under_it, |reader| sets.only(reader));
+            sets.difference(under_it, users_of(self.kept_to(readers, way.table.oid, policy, clause)))
         });
-        sets.union(escape.chain([get_all, get_others]))
+        sets.union(escape.chain([users_of(there.all), get_others]))
     }
 
-    /// The roles that some policies keep to a restrictive policy's condition.
-    fn repeating(&self, policy: &Policy, others: &[&Policy], clause: Clause) -> Set {
-        let sets = &self.sets;
+    /// Those of some roles that a table's policies keep to one policy's condition: by a restrictive policy, or by
+    /// every permissive one.
+    pub fn kept_to(&self, roles: Set, table: Oid, policy: &Policy, clause: Clause) -> Set {
+        let (sets, others) = (&self.sets, self.applying_to(table, roles));
         let under = |test: &dyn Fn(&Policy) -> bool| {
-            sets.union(others.iter().filter(|other| test(other)).map(|other| self.under(other)))
+            let found = others.iter().filter(|other| test(other));
+            sets.union(found.map(|other| sets.intersection(roles, self.under(other))))
         };
-        // A copy that was made from the deparsed text need not have the same tree.
-        let by_name = under(&|other| other.name == policy.name && restricts(other, clause));
-        if others.iter().any(|other| other.oid == policy.oid) && sets.is_within(under(&|_| true), by_name) {
-            return by_name;
-        }
-        let terms = self.terms(policy, clause);
-        let by_terms = terms.iter().map(|term| {
+        self.terms(policy, clause).iter().fold(roles, |kept, term| {
             let has_term = |other: &Policy| self.terms(other, clause).contains(term);
             let admits =
-                |other: &Policy| other.is_permissive && other.rows(clause).is_some_and(|it| it != Rows::None);
+                |it: &Policy| it.is_permissive && it.rows(clause).is_some_and(|rows| rows != Rows::None);
             let admitted_without = under(&|other| admits(other) && !has_term(other));
             let restricted = under(&|other| !other.is_permissive && has_term(other));
-            sets.union([restricted, sets.difference(self.everyone, admitted_without)])
-        });
-        sets.union([by_name, by_terms.fold(self.everyone, |a, b| sets.intersection(a, b))])
+            sets.difference(kept, sets.difference(admitted_without, restricted))
+        })
     }
 
     /// The conditions that a policy joins with AND.
-    pub fn terms(&self, policy: &Policy, clause: Clause) -> Rc<[Expression]> {
+    pub fn terms(&self, policy: &Policy, clause: Clause) -> Rc<[Outline]> {
         let column = |number: i16| Some(&self.catalog.column(policy.table, number)?.name);
         let read = || policy.condition(clause).map(|it| it.terms(&column)).unwrap_or_default().into();
         Rc::clone(self.terms.borrow_mut().entry((policy.oid, clause)).or_insert_with(read))
     }
 
-    /// The roles that read rows which are not theirs, once `refresher` has stored what `reader` gets of a table.
-    pub fn gaining_from_a_copy(&self, table: &Relation, reader: Oid, refresher: Oid) -> Set {
+    /// Those of some users that read rows which are not theirs, once `refresher` has stored what `reader` gets of a table.
+    pub fn gaining_from_a_copy(&self, users: Set, table: &Relation, reader: Oid, refresher: Oid) -> Set {
         let (sets, clause) = (&self.sets, Clause::Select);
         let (given, way) = (self.given(table, clause), Applied { table, reader: Some(reader) });
-        let plainly = self.gaining(table, way, Privilege::Select);
+        let plainly = self.gaining(users, table, way, Privilege::Select);
         if !sets.contains(sets.difference(given.any, given.all), reader) {
             return plainly;
         }
@@ -204,9 +232,9 @@ impl<'a> Policies<'a> {
             }
             false => restricts(it, clause),
         };
-        let applied = self.catalog.policies.on(table.oid).filter(|it| matters(it));
+        let applied = self.applying_to(table.oid, sets.only(reader)).into_iter().filter(|it| matters(it));
         let strangers = applied.filter(|it| sets.contains(self.under(it), reader)).map(|policy| {
-            let have_the_same = match may_ask(policy, clause) {
+            let have_the_same = match self.may_ask(policy, clause) {
                 Asks::Nothing if !policy.is_permissive => self.everyone,
                 Asks::Nothing => self.under(policy),
                 Asks::CurrentRole => sets.only(refresher),
@@ -217,9 +245,17 @@ impl<'a> Policies<'a> {
             } else {
                 sets.difference(given.open, self.under(policy))
             };
-            sets.difference(self.everyone, sets.union([have_the_same, have_more, given.all]))
+            [have_the_same, have_more, given.all]
+                .into_iter()
+                .fold(users, |left, roles| sets.difference(left, roles))
         });
         sets.union(strangers.chain([plainly]))
+    }
+
+    /// Whether two tables of a family have the same policy under one name.
+    pub fn are_the_same(&self, a: &Policy, b: &Policy) -> bool {
+        (&a.name, a.is_permissive, &a.roles) == (&b.name, b.is_permissive, &b.roles)
+            && Clause::ALL.into_iter().all(|clause| self.terms(a, clause) == self.terms(b, clause))
     }
 
     /// The topmost ancestor whose policies a child merely repeats, if it has any at all; or else the table itself.
@@ -228,9 +264,7 @@ impl<'a> Policies<'a> {
         let repeats = |own: &Policy, other: &Policy| {
             let is_same = |clause: Clause| {
                 own.rows(clause) == other.rows(clause)
-                    && (own.is_permissive
-                        || own.name == other.name
-                        || self.terms(own, clause) == self.terms(other, clause))
+                    && (own.is_permissive || self.terms(own, clause) == self.terms(other, clause))
             };
             own.is_permissive == other.is_permissive
                 && self.sets.is_within(self.under(own), self.under(other))
@@ -241,7 +275,9 @@ impl<'a> Policies<'a> {
                 catalog.inheritance.with_ancestors(catalog.inheritance.parents(child.oid).iter().copied());
             let is_repeated = |parent: &Oid| {
                 let mut own = catalog.policies.on(child.oid);
-                own.all(|own| catalog.policies.on(*parent).any(|other| repeats(own, other)))
+                own.all(|own| {
+                    self.applying_to(*parent, self.under(own)).into_iter().any(|other| repeats(own, other))
+                })
             };
             let mut protected = ancestors.into_iter().filter(|parent| catalog.is_protected(*parent));
             protected.find(is_repeated).map(|parent| catalog.relation(parent))
@@ -256,8 +292,4 @@ pub fn is_open(policy: &Policy, clause: Clause) -> bool {
 
 pub fn restricts(policy: &Policy, clause: Clause) -> bool {
     !policy.is_permissive && policy.rows(clause).is_some_and(|rows| rows != Rows::All)
-}
-
-fn may_ask(policy: &Policy, clause: Clause) -> Asks {
-    policy.condition(clause).map_or(Asks::Nothing, |condition| condition.facts().may_ask())
 }

@@ -96,14 +96,14 @@ impl<'a> RowSecurity<'a> {
         let is_replaced = |usage: Use| self.views.get(way.oid).is_some_and(|rules| rules.replaces(usage));
         let all =
             all.into_iter().filter(|(approach, _)| !is_replaced(approach.usage)).map(|(approach, users)| {
+                let users = Users::together(sets, users.iter()).among(sets, self.grantees.bound);
                 let reported = match approach.reader {
                     Some(reader) if way.has_row_security => {
-                        self.gaining_as(way, reader, approach.usage.command())
+                        self.gaining_as(users.all(sets), way, reader, approach.usage.command())
                     }
                     _ => as_its_owner,
                 };
-                let left = sets.difference(self.grantees.bound, reported);
-                (approach, Users::together(sets, users.iter()).among(sets, left))
+                (approach, users.among(sets, sets.difference(users.all(sets), reported)))
             });
         all.filter(|(_, users)| !users.is_empty()).collect()
     }
@@ -124,7 +124,15 @@ impl<'a> RowSecurity<'a> {
                 let applied = Applied { table: way, reader: approach.reader };
                 (
                     approach,
-                    users.among(&self.sets, self.policies.gaining(table, applied, approach.usage.command())),
+                    users.among(
+                        &self.sets,
+                        self.policies.gaining(
+                            users.all(&self.sets),
+                            table,
+                            applied,
+                            approach.usage.command(),
+                        ),
+                    ),
                 )
             });
         let leaking = leaking.filter(|(_, users)| !users.is_empty()).collect_vec();

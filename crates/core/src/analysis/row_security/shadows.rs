@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::RowSecurity;
-use super::policies::{is_open, restricts};
+use super::policies::is_open;
 use crate::analysis::shared_sets::Set;
 use crate::catalog::{Clause, PUBLIC, Policy, Privilege, Relation};
 use crate::server::Oid;
@@ -23,25 +23,29 @@ impl<'a> RowSecurity<'a> {
     pub fn shadows(&self, table: &Relation) -> Vec<Shadow<'a>> {
         self.interrupts.check();
         let permissive = self.catalog.policies.on(table.oid).filter(|policy| policy.is_permissive);
-        let open =
-            permissive.clone().filter(|it| it.conditions().any(|it| it.rows() == Rows::All)).collect_vec();
-        if open.is_empty() {
+        let open = permissive.clone().any(|it| it.conditions().any(|it| it.rows() == Rows::All));
+        if !open {
             return Vec::new();
         }
         let readers = self.sets.union(Privilege::COMMANDS.map(|command| self.readers(table, command)));
         let readers = self.sets.difference(readers, self.policies.exempt(table));
-        permissive.filter_map(|narrow| self.shadow(narrow, &open, readers)).collect()
+        permissive.filter_map(|narrow| self.shadow(narrow, readers)).collect()
     }
 
     /// None if the policy still holds for some command and role.
-    fn shadow(&self, narrow: &'a Policy, open: &[&Policy], readers: Set) -> Option<Shadow<'a>> {
+    fn shadow(&self, narrow: &'a Policy, readers: Set) -> Option<Shadow<'a>> {
         let (sets, policies) = (&self.sets, &self.policies);
         let users = sets.intersection(readers, policies.under(narrow));
         // While nobody that it is for can use the table, it is void only if that will hold for whoever comes.
-        let roles = if users.is_empty() { policies.under(narrow) } else { users };
+        let roles = if users.is_empty() {
+            sets.intersection(policies.under(narrow), self.grantees.bound)
+        } else {
+            users
+        };
         let may_cover =
             |wide: &Policy| !users.is_empty() || wide.is_for_everyone() || !narrow.roles.contains(&PUBLIC);
 
+        let others = policies.applying_to(narrow.table, roles);
         let mut shadow = Shadow { narrow, open: BTreeSet::new(), is_repeated: true };
         for command in Privilege::COMMANDS {
             let clauses = Clause::of(command).filter(|clause| narrow.rows(*clause).is_some());
@@ -50,26 +54,19 @@ impl<'a> RowSecurity<'a> {
                 let voids = |it: &&&Policy| {
                     is_open(it, clause) && may_cover(it) && sets.overlap(policies.under(it), roles)
                 };
-                let voiding = open.iter().filter(voids).collect_vec();
+                let voiding = others.iter().filter(voids).collect_vec();
                 if !voiding.is_empty()
                     && sets.is_within(roles, sets.union(voiding.iter().map(|it| policies.under(it))))
                 {
                     is_void = true;
                     shadow.open.extend(voiding.iter().map(|policy| policy.oid));
-                    shadow.is_repeated &= self.is_restricted_to(narrow, clause, roles);
+                    shadow.is_repeated &=
+                        sets.is_within(roles, policies.kept_to(roles, narrow.table, narrow, clause));
                 }
             }
             is_void.then_some(())?;
         }
         (!shadow.open.is_empty()).then_some(shadow)
-    }
-
-    fn is_restricted_to(&self, narrow: &Policy, clause: Clause, roles: Set) -> bool {
-        self.policies.terms(narrow, clause).iter().all(|term| {
-            let repeats =
-                |it: &Policy| restricts(it, clause) && self.policies.terms(it, clause).contains(term);
-            self.sets.is_within(roles, self.policies.under_any(narrow.table, repeats))
-        })
     }
 
     /// The open policies that have been blamed for a shadow on this table.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::RowSecurity;
-use super::copies::{Copies, Reader};
+use super::copies::{Copies, Read};
 use super::policies::Applied;
 use super::views::{Use, View};
 use super::ways::Users;
@@ -29,17 +29,16 @@ pub struct Cause {
 }
 
 impl<'a> RowSecurity<'a> {
-    /// The bound roles that get more of a table when a command is run on it as another role.
-    pub fn gaining_as(&self, table: &'a Relation, reader: Oid, command: Privilege) -> Set {
-        let way = Applied { table, reader: Some(reader) };
-        let own = self.policies.gaining(table, way, command);
+    /// The bound ones of some users that get more of a table when a command is run on it as another role.
+    pub(super) fn gaining_as(&self, users: Set, table: &'a Relation, reader: Oid, command: Privilege) -> Set {
+        let (way, users) =
+            (Applied { table, reader: Some(reader) }, self.sets.intersection(users, self.grantees.bound));
+        let gaining = self.policies.gaining(users, table, way, command);
         // A partition that is closed to direct use hides nothing that its parent gives.
-        let stated = if own.is_empty() {
-            own
-        } else {
-            self.policies.gaining(self.policies.stated_by(table), way, command)
-        };
-        self.sets.intersection(self.sets.intersection(own, stated), self.grantees.bound)
+        match gaining.is_empty() || self.catalog.inheritance.parents(table.oid).is_empty() {
+            true => gaining,
+            false => self.policies.gaining(gaining, self.policies.stated_by(table), way, command),
+        }
     }
 
     pub fn view_leaks(&self) -> impl Iterator<Item = ViewLeak<'a>> {
@@ -68,7 +67,12 @@ impl<'a> RowSecurity<'a> {
         let leaks = entries.filter_map(|entry| {
             let (table, reader) = (entry.step.source, entry.step.reader?);
             (self.catalog.is_protected(table) && self.is_the_users(table)).then_some(())?;
-            let gaining = self.gaining_as(self.catalog.relation(table), reader, entry.step.becomes.command());
+            let gaining = self.gaining_as(
+                entry.users.all(&self.sets),
+                self.catalog.relation(table),
+                reader,
+                entry.step.becomes.command(),
+            );
             Some((Cause { table, is_only_stored: false, reader }, entry.users.among(&self.sets, gaining)))
         });
         leaks.filter(|(_, users)| !users.is_empty()).collect()
@@ -82,22 +86,19 @@ impl<'a> RowSecurity<'a> {
         if !is_populated {
             users.unscreened = Set::default();
         }
-        let reads = copies.reads(oid).filter(|(table, _)| !users.is_empty() && self.is_the_users(*table));
-        let leaks = reads.map(|(oid, kind)| {
-            let reader = match kind {
-                Reader::Refresher => refresher,
-                Reader::ViewOwner(owner) | Reader::FunctionOwner(owner) => owner,
-            };
-            let table = self.catalog.relation(oid);
-            let plainly = self.gaining_as(table, reader, Privilege::Select);
+        let reads = copies.reads(oid).filter(|read| !users.is_empty() && self.is_the_users(read.table));
+        let leaks = reads.map(|Read { table: oid, reader, is_by_a_plain_view }| {
+            let (table, reader, all) =
+                (self.catalog.relation(oid), reader.unwrap_or(refresher), users.all(sets));
+            let plainly = self.gaining_as(all, table, reader, Privilege::Select);
             let have_all = self.policies.given(self.policies.stated_by(table), Clause::Select).all;
             let mut gaining =
-                sets.difference(self.policies.gaining_from_a_copy(table, reader, refresher), have_all);
-            if matches!(kind, Reader::ViewOwner(_)) {
+                self.policies.gaining_from_a_copy(sets.difference(all, have_all), table, reader, refresher);
+            if is_by_a_plain_view {
                 gaining = sets.difference(gaining, plainly);
             }
-            let users = users.among(sets, gaining);
-            (Cause { table: oid, is_only_stored: !sets.overlap(users.all(sets), plainly), reader }, users)
+            let cause = Cause { table: oid, is_only_stored: !sets.overlap(gaining, plainly), reader };
+            (cause, users.among(sets, gaining))
         });
         leaks.filter(|(_, users)| !users.is_empty()).collect()
     }

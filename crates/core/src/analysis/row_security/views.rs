@@ -76,6 +76,10 @@ pub struct View<'a> {
     pub sources: Vec<Oid>,
     /// Those of them that a `security_barrier` view filters by who asks.
     filtered: Vec<Oid>,
+    /// Those of them that it filters with a condition of its own, and not only by that of a view below.
+    filtered_here: Vec<Oid>,
+    /// What the functions that it calls read, and as whom. That matters only for a copy of its rows.
+    function_reads: Vec<(Oid, Option<Oid>)>,
     /// What the SECURITY DEFINER functions of its INSTEAD OF triggers write, for each command.
     trigger_steps: Vec<(Use, Step)>,
     catalog: &'a Catalog,
@@ -95,11 +99,20 @@ impl<'a> Views<'a> {
         let oids: BTreeSet<Oid> =
             around.iter().copied().filter(|oid| catalog.rules.has_table(*oid)).collect();
         let filters = filters(catalog, functions, &oids);
-        let view = |oid: Oid| {
+        let has_copies = oids.iter().any(|oid| catalog.relation(*oid).kind == RelationKind::MaterializedView);
+        let mut views: HashMap<Oid, View> = HashMap::default();
+        for &oid in &oids {
             interrupts.check();
-            (oid, View::new(catalog, functions, catalog.relation(oid), around, filters.get(&oid)))
-        };
-        Views(graph::in_order(&oids, |view| catalog.sources_of(view)).into_iter().map(view).collect())
+            let mut view = View::new(catalog, functions, catalog.relation(oid), around, &filters);
+            if has_copies && view.relation.kind.is_view() {
+                view.function_reads = functions.reads(&catalog.calls_of(oid).collect_vec());
+            }
+            views.insert(oid, view);
+        }
+        let below =
+            |oid: Oid| catalog.sources_of(oid).chain(views[&oid].function_reads.iter().map(|(it, _)| *it));
+        let order = graph::in_order(&oids, below);
+        Views(order.into_iter().filter_map(|oid| views.remove_entry(&oid)).collect())
     }
 
     pub fn get(&self, oid: Oid) -> Option<&View<'a>> {
@@ -138,11 +151,13 @@ fn filters(catalog: &Catalog, functions: &Functions, views: &BTreeSet<Oid>) -> H
             function_asks: &|function| functions.asks(function) != Asks::Nothing,
             view: &|source| filters.get(&source),
         };
-        if let Some(mut filter) = query_text(catalog, oid).and_then(|text| Filter::read(text, &around)) {
-            filter.asks |=
-                view.is_security_invoker() && catalog.sources_of(oid).any(|it| catalog.is_protected(it));
-            filters.insert(oid, filter);
-        }
+        // The policies of a table are such a filter too.
+        let is_under_policies =
+            view.is_security_invoker() && catalog.sources_of(oid).any(|it| catalog.is_protected(it));
+        let filter = query_text(catalog, oid).and_then(|text| Filter::read(text, &around));
+        filters.extend(filter.map(|it| {
+            (oid, if is_under_policies && !view.is_security_barrier() { Filter::filtered() } else { it })
+        }));
     }
     filters
 }
@@ -153,10 +168,19 @@ impl<'a> View<'a> {
         functions: &Functions,
         relation: &'a Relation,
         around: &BTreeSet<Oid>,
-        filter: Option<&Filter>,
+        filters: &HashMap<Oid, Filter>,
     ) -> View<'a> {
-        let (sources, filtered, trigger_steps) = Default::default();
-        let mut view = View { relation, sources, filtered, trigger_steps, catalog, query: OnceCell::new() };
+        let (sources, filtered, filtered_here, function_reads, trigger_steps) = Default::default();
+        let mut view = View {
+            relation,
+            sources,
+            filtered,
+            filtered_here,
+            function_reads,
+            trigger_steps,
+            catalog,
+            query: OnceCell::new(),
+        };
         if let Some(rule) = view.rules_for(Use::Select).next() {
             let is_read = |source: &Oid| {
                 (!catalog.may_merely_mention(rule) || view.query().is_none_or(|it| it.reads.contains(source)))
@@ -164,9 +188,15 @@ impl<'a> View<'a> {
             };
             view.sources = catalog.sources(rule).filter(|it| around.contains(it)).filter(is_read).collect();
         }
-        if let Some(filter) = filter.filter(|_| relation.is_security_barrier()) {
+        if let Some(filter) = filters.get(&relation.oid).filter(|_| relation.is_security_barrier()) {
             view.filtered =
                 view.sources.iter().copied().filter(|it| !filter.unfiltered.contains(it)).collect();
+            view.filtered_here = view
+                .filtered
+                .iter()
+                .copied()
+                .filter(|it| !filters.get(it).is_some_and(Filter::is_filtered))
+                .collect();
         }
         for usage in Use::WRITES {
             let steps =
@@ -218,6 +248,11 @@ impl<'a> View<'a> {
             Use::Select | Use::Stored => {
                 let becomes = if self.is_materialized() { Use::Stored } else { usage };
                 steps.extend(self.sources.iter().map(|source| self.step(*source, becomes)));
+                let reads = self.function_reads.iter().filter(|_| becomes == Use::Stored);
+                steps.extend(reads.map(|&(source, definer)| {
+                    let reader = definer.or(self.is_materialized().then_some(self.relation.owner));
+                    Step { reader, reaches_children: true, ..self.step(source, becomes) }
+                }));
             }
             _ if self.is_materialized() => {}
             _ => {
@@ -242,7 +277,9 @@ impl<'a> View<'a> {
     pub fn step(&self, source: Oid, becomes: Use) -> Step {
         let view = self.relation;
         // A filter does not look at new rows, and a copy keeps what it let through for somebody else.
-        let is_covered = !matches!(becomes, Use::Insert | Use::Update) || view.has_check_option();
+        let is_covered = !matches!(becomes, Use::Insert | Use::Update)
+            || view.has_cascaded_check_option()
+            || view.has_check_option() && self.filtered_here.contains(&source);
         let filters = is_covered && becomes != Use::Stored && self.filtered.contains(&source);
         Step {
             source,
@@ -255,6 +292,21 @@ impl<'a> View<'a> {
             },
             reaches_children: self.reaches_children(source),
         }
+    }
+
+    /// For a `security_barrier` view that filters a source, the only columns by which an UPDATE can move a row out of sight.
+    pub fn tested_columns(&self, source: Oid) -> Option<&[i16]> {
+        self.filtered_here
+            .contains(&source)
+            .then(|| Some(&self.query()?.updatable.as_ref()?.tested_columns[..]))?
+    }
+
+    pub fn filters_by_who_asks(&self) -> bool {
+        !self.filtered.is_empty()
+    }
+
+    pub fn is_meant_to_be_open(&self) -> bool {
+        self.relation.is_declared_open() || self.relation.is_security_barrier()
     }
 
     /// A step that a rule or a trigger takes.
@@ -284,8 +336,10 @@ impl<'a> View<'a> {
     /// A rule runs as the view's owner even under `security_invoker`.
     fn add_rule_steps(&self, rule: &Rule, steps: &mut Vec<Step>) {
         let actions = self.catalog.rule_trees.get(&rule.oid).and_then(|tree| RuleActions::read(tree));
-        // A table's rule for UPDATE or DELETE finds its own rows through OLD, and so under the user's policies.
-        let is_free = rule.command() == Privilege::Insert && self.relation.kind.can_have_policies();
+        // A table's OLD rows are those that the user's own policies gave.
+        let is_free = self.relation.kind.can_have_policies()
+            && (rule.command() == Privilege::Insert
+                || actions.as_ref().is_none_or(|it| !it.keeps_to_old_rows));
         for source in self.catalog.sources(rule).chain(is_free.then_some(rule.table)) {
             let uses: Vec<Use> = match &actions {
                 Some(actions) => {

@@ -13,7 +13,7 @@ use roaring::{MultiOps, RoaringBitmap};
 use super::grantees::Grantees;
 use super::views::{Screen, Step, Use, View, Views};
 use crate::analysis::shared_sets::{Set, SharedSets};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Grant, Privilege};
 use crate::server::{Interrupts, Oid};
 
 /// The roles that can use a relation in one way.
@@ -189,11 +189,26 @@ impl<'a> Ways<'a> {
                     None => users.among(sets, allowed),
                 };
                 if !users.is_empty() {
-                    entries.push(Entry { view: oid, step, users: users.screened(sets, step.screen) });
+                    let mut users = users.screened(sets, step.screen);
+                    if let (Use::Update, Screen::None, Some(tested)) =
+                        (step.becomes, step.screen, view.tested_columns(step.source))
+                    {
+                        users.unscreened =
+                            sets.intersection(users.unscreened, self.updating(view, tested, &users));
+                    }
+                    entries.push(Entry { view: oid, step, users });
                 }
             }
         }
         entries
+    }
+
+    /// Those that may update one of these columns of a view.
+    fn updating(&self, view: &View, columns: &[i16], users: &Users) -> Set {
+        let name = |number: &i16| self.catalog.column(view.relation.oid, *number).map(|column| &column.name);
+        let is_on_one = |grant: &Grant| columns.iter().any(|number| name(number) == grant.column.as_ref());
+        let direct = self.grantees.of_columns(view.relation, Privilege::Update, is_on_one);
+        self.grantees.sets.union([direct, users.through_views].into_iter().filter(|_| !columns.is_empty()))
     }
 
     /// An entry's users as its source sees them.

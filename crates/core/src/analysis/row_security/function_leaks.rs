@@ -1,0 +1,91 @@
+//! The SECURITY DEFINER functions through which a bound role gets more of a table than its policies give.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
+
+use super::RowSecurity;
+use super::policies::Applied;
+use super::views::Use;
+use crate::analysis::shared_sets::Set;
+use crate::catalog::{Function, Privilege, class};
+use crate::server::Oid;
+use crate::tree::Asks;
+
+pub struct FunctionLeak<'a> {
+    pub function: &'a Function,
+    pub tables: BTreeSet<Oid>,
+    pub callers: Set,
+}
+
+impl<'a> RowSecurity<'a> {
+    pub fn function_leaks(&self) -> impl Iterator<Item = FunctionLeak<'a>> {
+        let helpers = self.functions.helpers();
+        let functions =
+            self.catalog.definers().filter(move |it| !it.is_trigger && !helpers.contains(&it.oid));
+        functions.filter_map(|function| {
+            self.interrupts.check();
+            let (callers, mut tables, mut gaining) = (self.callers(function), BTreeSet::new(), Vec::new());
+            (!callers.is_empty() && self.functions.asks(function.oid) != Asks::Session).then_some(())?;
+            // Answering yes or no, as to whether a name is taken, is what such a function is written for.
+            let shows_or_changes_rows =
+                |usage: &(Oid, Oid, Privilege)| !function.returns_boolean || usage.2 != Privilege::Select;
+            for (way, reader, command) in
+                self.tables_used_by(function).into_iter().filter(shows_or_changes_rows)
+            {
+                let way = self.catalog.relation(way);
+                // A partition with no row security of its own is judged by its parents' policies.
+                let stating = match way.has_row_security {
+                    true => [self.policies.stated_by(way).oid].into(),
+                    false => self.catalog.inheritance.with_ancestors([way.oid]),
+                };
+                for table in stating.into_iter().filter(|it| self.catalog.is_protected(*it)) {
+                    let applied = Applied { table: way, reader: Some(reader) };
+                    let roles =
+                        self.policies.gaining(callers, self.catalog.relation(table), applied, command);
+                    if !roles.is_empty() && !self.catalog.is_extension_member(class::RELATION, table) {
+                        tables.insert(table);
+                        gaining.push(roles);
+                    }
+                }
+            }
+            (!tables.is_empty()).then(|| FunctionLeak { function, tables, callers: self.sets.union(gaining) })
+        })
+    }
+
+    /// The bound roles that can get a function run, by naming it or a view that calls it.
+    fn callers(&self, function: &Function) -> Set {
+        let sets = &self.sets;
+        let views = self.functions.views_calling(function.oid).filter(|view| self.views.get(*view).is_some());
+        let through_views = views.map(|view| self.ways.users(view, Use::Select).all(sets));
+        let in_sight = sets.union(through_views.chain([self.grantees.in_schema(function.schema)]));
+        sets.intersection(
+            sets.intersection(in_sight, self.grantees.of_function(function)),
+            self.grantees.bound,
+        )
+    }
+
+    /// Those that its body names, or that the plain views which it names come to, each with the role that uses it.
+    fn tables_used_by(&self, function: &Function) -> Vec<(Oid, Oid, Privilege)> {
+        let uses = self.functions.uses(function.oid);
+        let mut pending: Vec<_> =
+            uses.relations.iter().map(|(oid, command)| (*oid, function.owner, *command)).collect();
+        let (mut seen, mut tables) = (HashSet::default(), Vec::new());
+        while let Some(usage @ (oid, reader, command)) = pending.pop() {
+            if !seen.insert(usage) || !self.sets.contains(self.grantees.allowed(oid, command), reader) {
+                continue;
+            }
+            match self.views.get(oid).filter(|view| view.relation.kind.is_view()) {
+                None => tables.push(usage),
+                Some(view) if command == Privilege::Select && !view.is_materialized() => {
+                    let steps = view.steps(Use::Select).into_iter();
+                    pending.extend(
+                        steps.map(|step| (step.source, step.reader.unwrap_or(function.owner), command)),
+                    );
+                }
+                Some(_) => {}
+            }
+        }
+        tables
+    }
+}
