@@ -9,9 +9,11 @@ use crate::{SCAN, client, interleaved, load, milliseconds};
 /// The files in bench/shapes, with the smaller size.
 const SHAPES: &[(&str, u32)] = &[
     ("broken_rule", 300),
+    ("functions_per_tenant", 300),
     ("invoker_diamonds", 3),
     ("large_group", 1_000),
     ("layered_views", 2),
+    ("policy_per_tenant", 200),
     ("protected_partitions", 400),
     ("rule_per_tenant", 100),
     ("teams", 500),

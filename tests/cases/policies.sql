@@ -270,3 +270,10 @@ CREATE FUNCTION shared.total() RETURNS bigint SECURITY DEFINER LANGUAGE plpgsql 
 ALTER FUNCTION shared.total OWNER TO app;
 -- allowed as reader: SELECT WHERE shared.total() = 2
 -- expect: breach unenforced_rls app.t
+
+-- case: no_revoking_from_public_where_the_role_would_get_it_back
+CREATE ROLE staff ROLE app; CREATE TABLE t (n int); INSERT INTO t VALUES (1); GRANT SELECT ON t TO PUBLIC;
+SELECT promise_guard.declare_grant_rules('{"name": "closed", "roles": {"names": "app"}, "objects": {"type": "table", "names": "t"}, "privileges": "SELECT"}');
+-- holds: SELECT fix IS NULL AND detail LIKE '%forbids. End the grant%' FROM promise_breaks
+-- allowed as reader: SELECT FROM t
+-- expect: breach forbidden_privilege app.t

@@ -85,6 +85,9 @@ RESET ROLE;
 GRANT EXECUTE ON FUNCTION promise_guard.declare_grant_rules TO regress_pg_owner;
 SET ROLE regress_pg_owner;
 SELECT promise_guard.declare_grant_rules(lab.rule('deny', :'shop', :'invoices', 'DELETE'));
+-- A fix for a grant to PUBLIC would name whichever other roles this server has.
+REVOKE INSERT ON billing.invoices FROM PUBLIC; GRANT INSERT ON billing.invoices TO regress_pg_shop;
+REVOKE ALL ON ALL FUNCTIONS IN SCHEMA billing FROM PUBLIC; GRANT ALL ON ALL FUNCTIONS IN SCHEMA billing TO regress_pg_shop;
 SELECT promise_guard.declare_grant_rules(jsonb_build_array(lab.rule('deny', :'shop', :'invoices', 'SELECT', 'INSERT'),
     lab.rule('require', :'shop', '{"type": "table", "names": ["Open ones"]}', 'SELECT') || '{"name": "shop-reads"}',
     lab.rule('deny', :'shop', '{"type": "function", "schemas": ["billing"]}', 'EXECUTE') || '{"name": "no-tax"}'));
@@ -96,10 +99,6 @@ SELECT count(*) FROM promise_breaks;
 SET ROLE regress_pg_shop;
 SELECT lab.fails('SELECT total FROM billing.invoices'), * FROM billing."Open ones";
 RESET ROLE;
--- The roles that the rules leave alone kept what they had through PUBLIC.
-SELECT has_table_privilege('regress_pg_sly', 'billing.invoices', 'INSERT');
-REVOKE INSERT ON billing.invoices FROM regress_pg_biller, regress_pg_sly, regress_pg_team;
-REVOKE ALL ON ALL FUNCTIONS IN SCHEMA billing FROM regress_pg_team;
 
 -- There is no fix where a plain REVOKE would not do: a membership, or another grantor.
 GRANT regress_pg_team TO regress_pg_shop;

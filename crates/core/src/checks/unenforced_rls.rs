@@ -34,9 +34,10 @@ pub fn check(cx: &Context, report: &mut Report) {
             Some(Bypass::TheApplication(roles)) => {
                 let logins = cx.logins.in_place_of(cx.roles, &cx.row_security().sets.get(roles));
                 let others = if logins.len() > MOST_ROLES as u64 { " and others" } else { "" };
+                let who = if logins.is_subset(&cx.roles.logins) { "logins" } else { "roles" };
                 let logins = some_roles(cx, &logins);
                 Draft::breach(format!(
-                    "Row security is not forced, so roles with the owner's rights ({logins}{others}) \
+                    "Row security is not forced, so {who} with the owner's rights ({logins}{others}) \
                      read and write every row{also}"
                 ))
                 .fix_or(
