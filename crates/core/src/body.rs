@@ -6,6 +6,7 @@ use std::iter::Peekable;
 use std::str::Chars;
 
 use foldhash::HashSet;
+use itertools::Itertools;
 
 use crate::catalog::Privilege::{self, Delete, Insert, Select, Update};
 use crate::tree::Asks;
@@ -46,36 +47,20 @@ enum Clause {
 }
 
 /// Words after which a comma no longer separates the items of FROM.
-const AFTER_FROM: &[&str] = &[
-    "where",
-    "group",
-    "order",
-    "having",
-    "window",
-    "limit",
-    "union",
-    "intersect",
-    "except",
-    "returning",
-    "into",
-    "select",
-    "set",
-    "loop",
-    "then",
-    "for",
-];
+const AFTER_FROM: &str =
+    "where group order having window limit union intersect except returning into select set loop then for";
 
 impl Body {
     pub fn read(source: &str) -> Body {
         let (mut body, tokens) = (Body::default(), tokens(source));
         body.add(&tokens);
-        body.is_dynamic = tokens.contains(&Token::Word("execute".into()));
-        for token in tokens.iter().filter(|_| body.is_dynamic).collect::<Vec<_>>() {
+        let is_dynamic = tokens.contains(&Token::Word("execute".into()));
+        for token in tokens.iter().filter(|_| is_dynamic) {
             if let Token::Text(statement) = token {
                 body.add(&self::tokens(statement));
             }
         }
-        body
+        Body { is_dynamic, ..body }
     }
 
     fn add(&mut self, tokens: &[Token]) {
@@ -84,7 +69,8 @@ impl Body {
             _ => "",
         };
         let (mut clause, mut outer, mut expected) = (Clause::Other, Vec::new(), None);
-        let (mut ctes, mut inserted) = (HashSet::default(), None);
+        // A CTE hides a table of its name from where its own bracket closes, to the end of the statement.
+        let (mut ctes, mut open_ctes, mut inserted) = (HashSet::default(), Vec::new(), None);
         for (place, token) in tokens.iter().enumerate() {
             let [before, this, next] = [place.checked_sub(1), Some(place), Some(place + 1)].map(word);
             let name =
@@ -103,8 +89,14 @@ impl Body {
                 (Some((name, _)), None)
                     if next == "as" && tokens.get(place + 2) == Some(&Token::Mark('(')) =>
                 {
-                    ctes.insert(name.name);
+                    open_ctes.push((outer.len(), name.name));
                 }
+                _ if *token == Token::Mark(')') => {
+                    ctes.extend(
+                        open_ctes.pop_if(|(depth, _)| *depth + 1 == outer.len()).map(|(_, name)| name),
+                    );
+                }
+                _ if *token == Token::Mark(';') => ctes.clear(),
                 _ => {}
             }
             self.asks = self.asks.max(Asks::of_word(this));
@@ -125,7 +117,7 @@ impl Body {
                     Some(Select)
                 }
                 (_, _, "using") | (Token::Mark(','), ..) if clause == Clause::From => Some(Select),
-                (Token::Mark('('), ..) if clause == Clause::From => expected,
+                (Token::Mark('('), ..) if clause == Clause::From && before != "using" => expected,
                 _ => None,
             };
             clause = match (token, this) {
@@ -141,7 +133,7 @@ impl Body {
                 (_, "truncate") => Clause::Truncate,
                 (_, "from" | "into") if expected.is_some_and(|command| command != Insert) => Clause::From,
                 (Token::Mark(';'), _) => Clause::Other,
-                _ if AFTER_FROM.contains(&this) => Clause::Other,
+                _ if clause == Clause::From && AFTER_FROM.split(' ').contains(&this) => Clause::Other,
                 _ => clause,
             };
         }
@@ -241,8 +233,6 @@ fn skip_comment(chars: &mut Peekable<Chars>) {
 
 #[cfg(test)]
 mod tests {
-    use itertools::Itertools;
-
     use super::*;
 
     fn uses(source: &str) -> String {
@@ -283,6 +273,7 @@ mod tests {
             "Delete a, Delete b, Select c"
         );
         assert_eq!(uses("WITH t AS (SELECT extract(year FROM t)) SELECT FROM t, app.t"), "Select app.t");
+        assert_eq!(uses("WITH t AS (TABLE t) TABLE t; DELETE FROM t"), "Select t, Delete t");
     }
 
     #[test]

@@ -40,7 +40,8 @@ CREATE UNLOGGED TABLE p1 PARTITION OF p FOR VALUES IN ('[1,2)');
 CREATE UNIQUE INDEX ON ONLY p (k, lower(tenant));
 ALTER TABLE p ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON p USING (tenant = current_user);
-CREATE POLICY open ON p USING (true);
+CREATE POLICY deleting ON p FOR DELETE USING (tenant = current_user);
+CREATE POLICY open ON p FOR DELETE USING (true);
 CREATE POLICY own ON t USING (mail = current_user);
 CREATE VIEW v WITH (security_barrier) AS SELECT * FROM p WHERE tenant <> '';
 CREATE MATERIALIZED VIEW m AS TABLE p;
@@ -55,6 +56,8 @@ CREATE POLICY jobs ON c TO service USING (tenant <> '');
 CREATE TABLE later (tenant text);
 GRANT SELECT ON later TO tenant;
 CREATE FUNCTION everything() RETURNS SETOF a SECURITY DEFINER LANGUAGE sql AS 'TABLE app.a';
+REVOKE ALL ON FUNCTION everything FROM PUBLIC;
+GRANT ALL ON FUNCTION everything TO tenant;
 CREATE TABLE leaving (a int) PARTITION BY LIST (a);
 CREATE TABLE leaving1 PARTITION OF leaving FOR VALUES IN (1);
 \if :since_17

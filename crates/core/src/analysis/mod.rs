@@ -7,6 +7,7 @@ pub mod inherited;
 pub mod invalid_indexes;
 pub mod keys;
 pub mod logins;
+mod memo;
 pub mod roles;
 pub mod row_security;
 pub mod shared_sets;

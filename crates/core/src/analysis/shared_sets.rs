@@ -6,10 +6,10 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use foldhash::HashMap;
 use itertools::Itertools;
 use roaring::MultiOps;
 
+use super::memo::Memo;
 use super::roles::{RoleSet, Roles};
 use crate::server::Oid;
 
@@ -35,12 +35,12 @@ enum Operation {
 pub struct SharedSets<'a> {
     roles: &'a Roles,
     sets: RefCell<Vec<Rc<RoleSet>>>,
-    done: RefCell<HashMap<Operation, Set>>,
+    done: Memo<Operation, Set>,
 }
 
 impl<'a> SharedSets<'a> {
     pub fn new(roles: &'a Roles) -> SharedSets<'a> {
-        SharedSets { roles, sets: vec![Rc::default()].into(), done: RefCell::default() }
+        SharedSets { roles, sets: vec![Rc::default()].into(), done: Memo::default() }
     }
 
     pub fn get(&self, set: Set) -> Rc<RoleSet> {
@@ -63,7 +63,7 @@ impl<'a> SharedSets<'a> {
 
     /// `nested` are the operands that contain the result or lie within it, and so equal it if they are as large.
     fn once(&self, operation: Operation, nested: &[Set], work: impl FnOnce() -> RoleSet) -> Set {
-        *self.done.borrow_mut().entry(operation).or_insert_with(|| {
+        self.done.get(operation, || {
             let roles = work();
             nested
                 .iter()

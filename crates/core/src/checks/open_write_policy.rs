@@ -14,9 +14,10 @@ use crate::tree::{Asks, Rows};
 pub const DOCUMENTATION: Documentation = Documentation {
     summary: "A role that reads only some rows may update or delete all, or hand a row to anyone.",
     severity: "gap.",
-    cause: "`USING (true)` for UPDATE or DELETE, or a WITH CHECK that does not test whose the row is, beside a \
-        narrow policy for SELECT. A statement with no WHERE clause and no RETURNING is not held to what the role can read. The \
-        object is the open policy.",
+    cause: "`USING (true)` for UPDATE or DELETE, or a WITH CHECK that does not test whose the row is, beside \
+        a narrow policy for SELECT. A statement with no WHERE clause and no RETURNING is not held to what \
+        the role can read. A new row does not count where its unique key alone says whose it is. The object \
+        is the open policy.",
     repair: "Give it the condition of the policy for SELECT, or [waive](waivers.md) it if that is meant.",
 };
 
@@ -94,10 +95,10 @@ fn writers(cx: &Context, table: &Relation, clause: Clause, holders: &BTreeSet<i1
     let read = model.policies.given(table, Clause::Select);
     let readers =
         sets.intersection(sets.difference(read.any, read.all), model.readers(table, Privilege::Select));
-    // A new project or team, which its key alone makes somebody's, is nobody's yet.
+    // Where its key alone says whose a row is, as for a project or a team, one with a new key is nobody's.
     let is_a_key =
         |number: &i16| catalog.indexes.on(table.oid).any(|it| it.is_unique && it.columns == [*number]);
-    if clause == Clause::Insert && holders.iter().all(is_a_key) {
+    if clause.is_for_new_rows() && holders.iter().all(is_a_key) {
         return Set::default();
     }
     let restricts = |it: &Policy| {

@@ -44,7 +44,7 @@ pub fn check(cx: &Context, report: &mut Report) {
             let draft = Draft::breach(format!(
                 "Roles that row security binds (such as {roles}) use this {what}{way} {gain}"
             ));
-            match model.can_run_as_caller(view) {
+            match model.can_run_as_caller(view.oid) {
                 true => draft.fix(as_caller(cx, view)).choices(DECLARE),
                 false => draft.choices(choices(cx, view)),
             }

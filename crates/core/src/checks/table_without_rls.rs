@@ -48,9 +48,8 @@ fn check_schema(cx: &Context, report: &mut Report, tables: &[&Relation]) {
 
     // Other kinds report a table that has policies, or shares its rows with one that has.
     let is_open = |table: &Relation| {
-        !table.has_row_security
-            && !catalog.policies.has_table(table.oid)
-            && !(catalog.inheritance.has_relatives(table.oid) && model.is_around(table.oid))
+        let shares_rows = || catalog.inheritance.has_relatives(table.oid) && model.is_around(table.oid);
+        !(table.has_row_security || catalog.policies.has_table(table.oid) || shares_rows())
     };
     let open = tables.iter().filter(|(table, users)| is_open(table) && !users.is_empty()).collect_vec();
     let among = sets.union(open.iter().map(|(_, users)| *users));

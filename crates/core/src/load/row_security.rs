@@ -55,8 +55,11 @@ pub fn surroundings(wave: &mut Wave, catalog: &Catalog) -> BTreeSet<Oid> {
     let beside = catalog.relations.values().filter(|table| schemas.contains(&table.schema));
     relations.extend(beside.filter(|table| table.kind.can_have_policies()).map(|table| table.oid));
 
+    // An open WITH CHECK is harmless where a key says whose a row is.
     let may_be_open = |policy: &&Policy| {
-        policy.condition(Clause::Insert).is_some_and(|it| catalog.may_ask(it) == Asks::Nothing)
+        let mut checks =
+            [Clause::Insert, Clause::UpdateCheck].into_iter().filter_map(|it| policy.condition(it));
+        checks.any(|check| catalog.may_ask(check) == Asks::Nothing)
     };
     wave.indexes(
         Index::query().by("table", catalog.policies.iter().filter(may_be_open).map(|policy| policy.table)),

@@ -1,13 +1,14 @@
 //! What the user's functions read, write, call and ask, as far as their bodies show it.
 
 use std::borrow::Cow;
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 use itertools::{Itertools, chain};
 
+use crate::analysis::memo::Memo;
 use crate::analysis::roles::Roles;
 use crate::body::{self, Body, Name};
 use crate::catalog::{Catalog, Function, Policy, Privilege};
@@ -67,7 +68,7 @@ pub struct Functions<'a> {
     around: Rc<BTreeSet<Oid>>,
     relation_names: OnceCell<Names<'a>>,
     function_names: OnceCell<Names<'a>>,
-    uses: RefCell<HashMap<Oid, Rc<Uses>>>,
+    uses: Memo<Oid, Rc<Uses>>,
     views_calling: Edges,
     /// Those that ask at least for the current role, and those that ask the session.
     asking: OnceCell<[BTreeSet<Oid>; 2]>,
@@ -90,7 +91,7 @@ impl<'a> Functions<'a> {
             around,
             relation_names: OnceCell::new(),
             function_names: OnceCell::new(),
-            uses: RefCell::default(),
+            uses: Memo::default(),
             asking: OnceCell::new(),
             definers: OnceCell::new(),
             catalog,
@@ -102,7 +103,7 @@ impl<'a> Functions<'a> {
     pub fn uses(&self, function: Oid) -> Rc<Uses> {
         let read =
             || self.catalog.functions.get(&function).map(|it| self.read(it)).unwrap_or_default().into();
-        Rc::clone(self.uses.borrow_mut().entry(function).or_insert_with(read))
+        self.uses.get(function, read)
     }
 
     fn read(&self, function: &Function) -> Uses {

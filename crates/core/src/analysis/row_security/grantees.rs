@@ -3,12 +3,10 @@
 //! A role counts once it has been granted something, whether or not a login reaches it yet. Ownership alone
 //! counts only for a role that a login does reach. Superusers and predefined roles never count.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
-use foldhash::HashMap;
-
 use crate::analysis::logins::Logins;
+use crate::analysis::memo::Memo;
 use crate::analysis::roles::{Roles, Via};
 use crate::analysis::shared_sets::{Set, SharedSets};
 use crate::catalog::{Catalog, Function, Grant, PUBLIC, Privilege, Relation};
@@ -26,9 +24,9 @@ pub struct Grantees<'a> {
     superusers: Set,
     catalog: &'a Catalog,
     roles: &'a Roles,
-    schemas: RefCell<HashMap<Oid, Set>>,
+    schemas: Memo<Oid, Set>,
     /// By a relation's list of grants, and the command.
-    answers: RefCell<HashMap<(Option<usize>, Privilege, Question), Set>>,
+    answers: Memo<(Option<usize>, Privilege, Question), Set>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -53,8 +51,8 @@ impl<'a> Grantees<'a> {
             by_predefined_roles: sets.add(&counted - their_own - administrators),
             counted: sets.add(counted),
             superusers: sets.add(roles.superusers.clone()),
-            schemas: RefCell::default(),
-            answers: RefCell::default(),
+            schemas: Memo::default(),
+            answers: Memo::default(),
             sets,
             catalog,
             roles,
@@ -84,11 +82,11 @@ impl<'a> Grantees<'a> {
 
     fn once(&self, relation: Oid, command: Privilege, question: Question, work: impl FnOnce() -> Set) -> Set {
         let key = (self.catalog.relation_grants.list_of(relation), command, question);
-        *self.answers.borrow_mut().entry(key).or_insert_with(work)
+        self.answers.get(key, work)
     }
 
     pub fn in_schema(&self, schema: Oid) -> Set {
-        *self.schemas.borrow_mut().entry(schema).or_insert_with(|| {
+        self.schemas.get(schema, || {
             let acl = self.catalog.schema_grants.on(schema);
             self.having(self.roles.grants(ObjectType::Schema, acl, Privilege::Usage))
         })

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use itertools::{Itertools, chain};
 
 use super::RowSecurity;
+use crate::analysis::memo::Memo;
 use crate::analysis::shared_sets::Set;
 use crate::catalog::{Policy, Relation};
 use crate::graph::{self, Edges};
@@ -82,11 +83,11 @@ impl Hazards {
 /// Those that lead to a circle of policies and views, or to a function that reads tables as the caller.
 fn unsure(model: &RowSecurity) -> BTreeSet<Oid> {
     let (catalog, functions) = (model.catalog, &model.functions);
-    let mut known: HashMap<Oid, bool> = HashMap::default();
-    let mut reads_tables = |function: Oid| {
+    let known: Memo<Oid, bool> = Memo::default();
+    let reads_tables = |function: Oid| {
         let work =
             || functions.as_the_caller([function]).into_iter().any(|it| functions.uses(it).has_relations);
-        *known.entry(function).or_insert_with(work)
+        known.get(function, work)
     };
     let mut readers = Edges::default();
     for policy in catalog.policies.iter() {
@@ -101,7 +102,7 @@ fn unsure(model: &RowSecurity) -> BTreeSet<Oid> {
             !view.relation.is_security_invoker() && model.sets.contains(model.policies.bypassing, owner);
         let sources =
             view.sources.iter().copied().filter(|source| !bypasses || model.views.get(*source).is_some());
-        let itself = catalog.calls_of(oid).any(&mut reads_tables).then_some(oid);
+        let itself = catalog.calls_of(oid).any(reads_tables).then_some(oid);
         sources.chain(itself).for_each(|read| readers.add(read, oid));
     }
     graph::circular(&graph::closure(readers.starts(), |it| readers.from(it)), |it| readers.from(it))

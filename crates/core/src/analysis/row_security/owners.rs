@@ -1,11 +1,10 @@
 //! Whether an owner that gets past its tables' policies is the application, or only looks after them.
 
-use std::cell::RefCell;
-
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::RowSecurity;
 use super::views::Views;
+use crate::analysis::memo::Memo;
 use crate::analysis::roles::Via;
 use crate::analysis::shared_sets::Set;
 use crate::catalog::{Catalog, Clause, PUBLIC, Policy, Privilege, Relation};
@@ -34,16 +33,16 @@ pub struct Owners {
     session_roles: Set,
     tables: Edges,
     of_views: HashSet<Oid>,
-    answers: RefCell<HashMap<(Oid, Question), bool>>,
+    answers: Memo<(Oid, Question), bool>,
     /// Those that have or can take on each role's rights.
-    members: RefCell<HashMap<Oid, Set>>,
+    members: Memo<Oid, Set>,
 }
 
 impl Owners {
     pub fn new(catalog: &Catalog, views: &Views, session_roles: Set) -> Owners {
         let of_views = views.iter().map(|view| view.relation.owner).collect();
         let tables = catalog.protected_tables().map(|table| (table.owner, table.oid)).collect();
-        Owners { session_roles, tables, of_views, answers: RefCell::default(), members: RefCell::default() }
+        Owners { session_roles, tables, of_views, answers: Memo::default(), members: Memo::default() }
     }
 }
 
@@ -104,7 +103,7 @@ impl RowSecurity<'_> {
         let (sets, roles) = (&self.sets, self.roles);
         sets.union(policy.roles.iter().filter(|role| **role != PUBLIC).map(|&role| {
             let members = || sets.add(roles.with_members(roles.set_of([role]), Via::InheritOrSet));
-            let members = *self.owners.members.borrow_mut().entry(role).or_insert_with(members);
+            let members = self.owners.members.get(role, members);
             let logins = sets.intersection(members, self.owners.session_roles);
             match sets.is_within(logins, sets.with_rights_of(owner))
                 && (role == owner || !self.owners.of_views.contains(&role))
@@ -125,7 +124,7 @@ impl RowSecurity<'_> {
         let of_any = || {
             self.owners.tables.from(table.owner).any(|it| self.answer(self.catalog.relation(it), question))
         };
-        *self.owners.answers.borrow_mut().entry((table.owner, question)).or_insert_with(of_any)
+        self.owners.answers.get((table.owner, question), of_any)
             || !table.has_row_security && self.answer(table, question)
     }
 

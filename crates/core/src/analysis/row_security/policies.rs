@@ -1,18 +1,18 @@
 //! Which rows a table's policies give each role, and who gets more by another way.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use crate::analysis::memo::Memo;
 use crate::analysis::roles::{Roles, Via};
 use crate::analysis::shared_sets::{Set, SharedSets};
 use crate::catalog::{Catalog, Clause, PUBLIC, Policy, PolicyShape, Privilege, Relation};
 use crate::server::Oid;
 use crate::tree::{Asks, Outline, Rows};
 
-/// The roles that get rows of one table in one clause. Each set lies within the next.
+/// The roles that get rows of one table in one clause. Each of the first four sets lies within the next.
 #[derive(Clone, Copy)]
 pub struct Given {
     pub all: Set,
@@ -21,7 +21,7 @@ pub struct Given {
     /// All but those that any restrictive policy hides.
     pub open: Set,
     pub any: Set,
-    /// Apart from these, the roles under a permissive policy that gives some rows whoever asks.
+    /// The roles under a permissive policy that gives some rows whoever asks.
     impersonal: Set,
 }
 
@@ -40,12 +40,12 @@ pub struct Policies<'a> {
     /// Superusers and BYPASSRLS roles.
     pub bypassing: Set,
     /// For each table, the first one that was seen to have the same policies.
-    models: RefCell<HashMap<Oid, Oid>>,
-    shapes: RefCell<HashMap<Vec<PolicyShape<'a>>, Oid>>,
-    given: RefCell<HashMap<(Oid, Clause), Given>>,
+    models: Memo<Oid, Oid>,
+    shapes: Memo<Vec<PolicyShape<'a>>, Oid>,
+    given: Memo<(Oid, Clause), Given>,
     /// For a table with many policies, those that name each role.
-    by_role: RefCell<HashMap<Oid, HashMap<Oid, Vec<&'a Policy>>>>,
-    terms: RefCell<HashMap<(Oid, Clause), Rc<[Outline]>>>,
+    by_role: Memo<Oid, Rc<HashMap<Oid, Vec<&'a Policy>>>>,
+    terms: Memo<(Oid, Clause), Rc<[Outline]>>,
 }
 
 impl<'a> Policies<'a> {
@@ -53,11 +53,11 @@ impl<'a> Policies<'a> {
         Policies {
             everyone: sets.with_rights_of(PUBLIC),
             bypassing: sets.add(roles.matching(|role| role.ignores_policies())),
-            models: RefCell::default(),
-            shapes: RefCell::default(),
-            given: RefCell::default(),
-            by_role: RefCell::default(),
-            terms: RefCell::default(),
+            models: Memo::default(),
+            shapes: Memo::default(),
+            given: Memo::default(),
+            by_role: Memo::default(),
+            terms: Memo::default(),
             sets,
             catalog,
             roles,
@@ -82,10 +82,9 @@ impl<'a> Policies<'a> {
         if count <= FEW.max(roles.len() as usize) {
             return policies.collect();
         }
-        let mut by_role = self.by_role.borrow_mut();
-        let by_role = by_role.entry(table).or_insert_with(|| {
+        let by_role = self.by_role.get(table, || {
             let pairs = policies.flat_map(|policy| policy.roles.iter().map(move |role| (*role, policy)));
-            pairs.into_group_map().into_iter().collect()
+            Rc::new(pairs.into_group_map().into_iter().collect())
         });
         let groups = self.roles.with_groups((*roles).clone(), Via::Any);
         let groups = self.roles.list(&groups).map(|role| role.oid).chain([PUBLIC]);
@@ -112,16 +111,12 @@ impl<'a> Policies<'a> {
 
     fn alike(&self, table: Oid) -> Oid {
         let shape = || self.catalog.policies.on(table).map(Policy::shape).collect();
-        *self
-            .models
-            .borrow_mut()
-            .entry(table)
-            .or_insert_with(|| *self.shapes.borrow_mut().entry(shape()).or_insert(table))
+        self.models.get(table, || self.shapes.get(shape(), || table))
     }
 
     /// What the policies would give if nobody were exempt.
     pub fn stated(&self, table: Oid, clause: Clause) -> Given {
-        *self.given.borrow_mut().entry((self.alike(table), clause)).or_insert_with(|| {
+        self.given.get((self.alike(table), clause), || {
             let sets = &self.sets;
             let passing = |clause: Clause| {
                 let admits =
@@ -214,7 +209,7 @@ impl<'a> Policies<'a> {
     pub fn terms(&self, policy: &Policy, clause: Clause) -> Rc<[Outline]> {
         let column = |number: i16| Some(&self.catalog.column(policy.table, number)?.name);
         let read = || policy.condition(clause).map(|it| it.terms(&column)).unwrap_or_default().into();
-        Rc::clone(self.terms.borrow_mut().entry((policy.oid, clause)).or_insert_with(read))
+        self.terms.get((policy.oid, clause), read)
     }
 
     /// Those of some users that read rows which are not theirs, once `refresher` has stored what `reader` gets of a table.
