@@ -1,4 +1,5 @@
 -- An entry prints its roles' names from the live catalog, so it is taken apart into oids here.
+-- array_agg would take 8 kB for each group, and soon spill to disk.
 WITH entry (object, item, attname) AS (
     SELECT oid, unnest(coalesce(datacl, acldefault('d', datdba))), NULL::name FROM pg_database -- if database
     SELECT oid, unnest(coalesce(nspacl, acldefault('n', nspowner))), NULL::name FROM pg_namespace -- if schema
@@ -11,6 +12,6 @@ WITH entry (object, item, attname) AS (
     WHERE attrelid = ANY ($1) AND attnum > 0::int2 AND attacl IS NOT NULL AND NOT attisdropped -- if table
 )
 SELECT grantee, grantor, privileges, quote_ident(attname) AS column, objects
-FROM (SELECT item, attname, array_agg(object) AS objects FROM entry GROUP BY item, attname) shared,
+FROM (SELECT item, attname, string_agg(object::text, ',') AS objects FROM entry GROUP BY item, attname) shared,
      LATERAL (SELECT grantee, grantor, json_agg(privilege_type) AS privileges
               FROM aclexplode(ARRAY[item]) GROUP BY grantee, grantor) parts

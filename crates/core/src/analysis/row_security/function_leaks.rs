@@ -72,7 +72,7 @@ impl<'a> RowSecurity<'a> {
             uses.relations.iter().map(|(oid, command)| (*oid, function.owner, *command)).collect();
         let (mut seen, mut tables) = (HashSet::default(), Vec::new());
         while let Some(usage @ (oid, reader, command)) = pending.pop() {
-            if !seen.insert(usage) || !self.sets.contains(self.grantees.allowed(oid, command), reader) {
+            if !seen.insert(usage) || !self.grantees.allows(reader, oid, command) {
                 continue;
             }
             match self.views.get(oid).filter(|view| view.relation.kind.is_view()) {

@@ -21,7 +21,6 @@ pub struct Grantees<'a> {
     counted: Set,
     by_public: Set,
     by_predefined_roles: Set,
-    superusers: Set,
     catalog: &'a Catalog,
     roles: &'a Roles,
     schemas: Memo<Oid, Set>,
@@ -50,7 +49,6 @@ impl<'a> Grantees<'a> {
             by_public: sets.add(&counted - (&roles.logins - &logins.reachable)),
             by_predefined_roles: sets.add(&counted - their_own - administrators),
             counted: sets.add(counted),
-            superusers: sets.add(roles.superusers.clone()),
             schemas: Memo::default(),
             answers: Memo::default(),
             sets,
@@ -71,9 +69,9 @@ impl<'a> Grantees<'a> {
         }))
     }
 
-    /// With those that do not count.
+    /// With those that do not count, but for superusers.
     fn having<'g>(&self, grants: impl Iterator<Item = &'g Grant>) -> Set {
-        self.sets.union(grants.map(|grant| self.sets.with_rights_of(grant.grantee)).chain([self.superusers]))
+        self.sets.union(grants.map(|grant| self.sets.with_rights_of(grant.grantee)))
     }
 
     fn grants(&self, relation: Oid, command: Privilege) -> impl Iterator<Item = &'a Grant> + use<'a> {
@@ -126,7 +124,13 @@ impl<'a> Grantees<'a> {
         self.counting(function.owner, self.catalog.function_grants.on(function.oid).iter())
     }
 
-    /// Every role that the server would let run a command on some column.
+    /// Whether the server would let a role run a command on some column.
+    pub fn allows(&self, role: Oid, relation: Oid, command: Privilege) -> bool {
+        self.roles.contains(&self.roles.superusers, role)
+            || self.grants(relation, command).any(|grant| self.roles.has_rights_of(role, grant.grantee))
+    }
+
+    /// All such roles, but for superusers.
     pub fn allowed(&self, relation: Oid, command: Privilege) -> Set {
         self.once(relation, command, Question::Allowed, || self.having(self.grants(relation, command)))
     }

@@ -115,7 +115,7 @@ impl RowSecurity<'_> {
         let mut uses = Use::ALL.into_iter().zip(users).filter(|(_, users)| !users.is_empty());
         !hazards.copied.0.contains(&oid)
             && !hazards.relied_on.contains(&oid)
-            && !sets.overlap(definers, self.grantees.allowed(oid, Privilege::Select))
+            && (definers.is_empty() || !sets.overlap(definers, self.grantees.allowed(oid, Privilege::Select)))
             && uses.all(|(usage, users)| self.may_take_its_steps(view, usage, users))
             && self.still_gives_rows(view, sets.intersection(sets.union(users), self.grantees.bound))
     }

@@ -180,13 +180,13 @@ impl<'a> Ways<'a> {
         for usage in Use::ALL {
             let users = self.arrived(oid, usage);
             for step in if users.is_empty() { Vec::new() } else { view.steps(usage) } {
-                let allowed = self.grantees.allowed(step.source, step.becomes.command());
+                let command = step.becomes.command();
                 let users = match step.reader {
                     // What a materialized view has stored stays when a privilege is lost.
                     _ if step.becomes == Use::Stored => users.clone(),
-                    Some(reader) if sets.contains(allowed, reader) => users.clone(),
+                    Some(reader) if self.grantees.allows(reader, step.source, command) => users.clone(),
                     Some(_) => continue,
-                    None => users.among(sets, allowed),
+                    None => users.among(sets, self.grantees.allowed(step.source, command)),
                 };
                 if !users.is_empty() {
                     let mut users = users.screened(sets, step.screen);
