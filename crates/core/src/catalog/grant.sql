@@ -13,5 +13,6 @@ WITH entry (object, item, attname) AS (
 )
 SELECT grantee, grantor, privileges, quote_ident(attname) AS column, objects
 FROM (SELECT item, attname, string_agg(object::text, ',') AS objects FROM entry GROUP BY item, attname) shared,
-     LATERAL (SELECT grantee, grantor, json_agg(privilege_type) AS privileges
-              FROM aclexplode(ARRAY[item]) GROUP BY grantee, grantor) parts
+     LATERAL (SELECT min(grantee) AS grantee, min(grantor) AS grantor, json_agg(privilege_type) AS privileges
+              FROM aclexplode(ARRAY[item])) parts
+WHERE grantee IS NOT NULL

@@ -59,7 +59,7 @@ pub fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-const DECLARE: &str = "If its own filter is meant to decide, use security_barrier instead; if it is open on purpose, set security_invoker = false";
+const DECLARE: &str = "If it is open on purpose, set security_invoker = false instead";
 
 fn as_caller(cx: &Context, view: &Relation) -> Fix {
     format!("ALTER VIEW {} SET (security_invoker = true);", cx.catalog.name(view.oid)).into()
@@ -70,7 +70,7 @@ fn choices(cx: &Context, view: &Relation) -> &'static str {
         RelationKind::MaterializedView => {
             "Revoke it and grant a security_barrier view over it that filters by who asks, or waive it if it is open on purpose"
         }
-        RelationKind::View if cx.catalog.major >= 15 && cx.catalog.rules.on(view.oid).count() == 1 => {
+        RelationKind::View if cx.catalog.major >= 15 && cx.catalog.rules.count_on(view.oid) == 1 => {
             "Set security_invoker = true and grant its users what it reads, or filter it by who asks with \
              security_barrier and CHECK OPTION, or revoke it; if it is open on purpose, set security_invoker = false"
         }

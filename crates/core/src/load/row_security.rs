@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::HashSet;
 use itertools::{Itertools, chain};
 
+use super::Scope;
 use super::queries::Wave;
 use crate::analysis::row_security::FEWEST_PROTECTED_TABLES;
 use crate::catalog::{
@@ -23,14 +24,24 @@ fn schemas_with_policies(catalog: &Catalog) -> HashSet<Oid> {
     counts.filter(|(_, count)| *count >= FEWEST_PROTECTED_TABLES).map(|(schema, _)| schema).collect()
 }
 
-pub fn edges(wave: &mut Wave, catalog: &Catalog) {
+pub fn edges(wave: &mut Wave, catalog: &Catalog, scope: &Scope) {
     if is_in_use(catalog) {
         wave.roles(&catalog.database);
         wave.functions();
         wave.rule_sources(catalog);
         wave.equals_operators(catalog);
-        wave.missing_relations(catalog, chain(catalog.rules.tables(), catalog.policies.tables()));
-        wave.relations(Relation::query().by("open_in_schema", schemas_with_policies(catalog)));
+        // Where a schema's open tables take a pass over pg_class, the views come with it.
+        let schemas = schemas_with_policies(catalog);
+        match scope.region() {
+            _ if schemas.is_empty() => {
+                wave.missing_relations(catalog, chain(catalog.rules.tables(), catalog.policies.tables()))
+            }
+            Some(region) => wave.missing_relations(catalog, region.iter().copied()),
+            None => {
+                wave.relations(Relation::query().by("with_rules_or_open_in", schemas));
+                wave.missing_relations(catalog, catalog.policies.tables());
+            }
+        }
     }
 }
 

@@ -44,6 +44,10 @@ impl Scope {
         Ok(Scope { schema, region: is_enough.then_some(region.relations) })
     }
 
+    pub(super) fn region(&self) -> Option<&[Oid]> {
+        self.region.as_deref()
+    }
+
     /// Limits a query to the region, by the filter that takes a list of tables.
     pub(super) fn narrow(&self, query: Query, filter: &'static str) -> Query {
         match &self.region {

@@ -34,7 +34,7 @@ pub fn suspects(server: &mut dyn Server, scope: &Scope) -> Result<Catalog> {
     wave.run(server, catalog)?;
     let (triggers, constraints) = (triggers.take(), constraints.take());
 
-    let mut wave = edges(catalog);
+    let mut wave = edges(catalog, scope);
     wave.triggers(Trigger::query().by("oid", triggers.suspects));
     wave.constraints(Constraint::query().by("oid", constraints.suspects));
     wave.run(server, catalog)?;
@@ -76,7 +76,7 @@ fn passes(scope: &Scope) -> Wave {
     wave
 }
 
-fn edges(catalog: &Catalog) -> Wave {
+fn edges(catalog: &Catalog, scope: &Scope) -> Wave {
     let mut wave = Wave::default();
     wave.locks(catalog);
     wave.settings_and_declarations(&catalog.database);
@@ -91,7 +91,7 @@ fn edges(catalog: &Catalog) -> Wave {
 
     let changed = catalog.collation_versions.iter().filter(|collation| collation.has_changed());
     wave.indexes(Index::query().by("collation", changed.map(|collation| collation.oid)));
-    row_security::edges(&mut wave, catalog);
+    row_security::edges(&mut wave, catalog, scope);
     wave
 }
 

@@ -56,8 +56,8 @@ impl<'a> RowSecurity<'a> {
     /// The bound roles that can get a function run, by naming it or a view that calls it.
     fn callers(&self, function: &Function) -> Set {
         let sets = &self.sets;
-        let views = self.functions.views_calling(function.oid).filter(|view| self.views.get(*view).is_some());
-        let through_views = views.map(|view| self.ways.users(view, Use::Select).all(sets));
+        let views = self.functions.views_calling(function.oid);
+        let through_views = views.map(|view| self.ways.users_of_view(view)[Use::Select as usize]);
         let in_sight = sets.union(through_views.chain([self.grantees.in_schema(function.schema)]));
         sets.intersection(
             sets.intersection(in_sight, self.grantees.of_function(function)),

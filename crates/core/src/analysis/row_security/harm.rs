@@ -52,12 +52,12 @@ impl RowSecurity<'_> {
         let owner = sets.intersection(sets.only(table.owner), roles);
         let readers = sets.union([self.possible_readers(table, roles, clause.command()), owner]);
         sets.is_within(readers, self.policies.stated(table.oid, clause).any)
-            && self.gives_what_its_parents_do(table.oid, readers, clause)
+            && self.gives_what_its_parents_do(table.oid, readers, &[clause])
     }
 
     /// A dump or a view may read a child, which then must not hide what its parent's policies give.
-    fn gives_what_its_parents_do(&self, table: Oid, roles: Set, clause: Clause) -> bool {
-        self.catalog.inheritance.parents(table).iter().all(|parent| {
+    fn gives_what_its_parents_do(&self, table: Oid, roles: Set, clauses: &[Clause]) -> bool {
+        self.catalog.inheritance.parents(table).iter().cartesian_product(clauses).all(|(parent, &clause)| {
             let [own, parents] = [table, *parent].map(|table| self.policies.stated(table, clause));
             let keeps = |had: Set, has: Set| self.sets.is_within(self.sets.intersection(roles, had), has);
             keeps(parents.any, own.any) && keeps(parents.open, own.open)
@@ -91,16 +91,12 @@ impl RowSecurity<'_> {
         })
     }
 
-    fn users_of_view(&self, view: Oid) -> [Set; 5] {
-        Use::ALL.map(|usage| self.ways.users(view, usage).all(&self.sets))
-    }
-
     /// Whether nobody else loses rows of a view when the policies below it begin to apply to some roles.
     fn view_bears(&self, oid: Oid, roles: Set) -> bool {
         let Some(view) = self.views.get(oid) else { return true };
         let (sets, owner) = (&self.sets, view.relation.owner);
         let is_its_owners_alone =
-            || sets.is_within(sets.union(self.users_of_view(oid)), sets.with_rights_of(owner));
+            || sets.is_within(sets.union(self.ways.users_of_view(oid)), sets.with_rights_of(owner));
         !sets.contains(roles, owner)
             || view.is_plain() && view.relation.is_security_invoker()
             || view.is_plain() && !view.is_meant_to_be_open() && is_its_owners_alone()
@@ -110,7 +106,7 @@ impl RowSecurity<'_> {
     pub fn can_run_as_caller(&self, oid: Oid) -> bool {
         let view = self.views.get(oid).filter(|view| view.is_plain() && !view.filters_by_who_asks());
         let Some(view) = view.filter(|_| self.catalog.major >= 15) else { return false };
-        let (sets, hazards, users) = (&self.sets, self.hazards(), self.users_of_view(oid));
+        let (sets, hazards, users) = (&self.sets, self.hazards(), self.ways.users_of_view(oid));
         let definers = sets.intersection(hazards.dynamic_definers, self.grantees.bound);
         let mut uses = Use::ALL.into_iter().zip(users).filter(|(_, users)| !users.is_empty());
         !hazards.copied.0.contains(&oid)
@@ -140,9 +136,7 @@ impl RowSecurity<'_> {
         are_read_alike
             && tables.all(|table| {
                 Clause::ALL.into_iter().any(|clause| sets.overlap(users, self.admitted(table, clause)))
-                    && Clause::ALL
-                        .into_iter()
-                        .all(|clause| self.gives_what_its_parents_do(table, users, clause))
+                    && self.gives_what_its_parents_do(table, users, &Clause::ALL)
                     && !self.hazards().unsure.contains(&table)
                     && self.may_use_all_that_policies_do(users, table)
             })

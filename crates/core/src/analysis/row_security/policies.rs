@@ -42,7 +42,8 @@ pub struct Policies<'a> {
     /// For each table, the first one that was seen to have the same policies.
     models: Memo<Oid, Oid>,
     shapes: Memo<Vec<PolicyShape<'a>>, Oid>,
-    given: Memo<(Oid, Clause), Given>,
+    stated: Memo<(Oid, Clause), Given>,
+    given: Memo<(Oid, Set, Clause), Given>,
     /// For a table with many policies, those that name each role.
     by_role: Memo<Oid, Rc<HashMap<Oid, Vec<&'a Policy>>>>,
     terms: Memo<(Oid, Clause), Rc<[Outline]>>,
@@ -55,6 +56,7 @@ impl<'a> Policies<'a> {
             bypassing: sets.add(roles.matching(|role| role.ignores_policies())),
             models: Memo::default(),
             shapes: Memo::default(),
+            stated: Memo::default(),
             given: Memo::default(),
             by_role: Memo::default(),
             terms: Memo::default(),
@@ -116,7 +118,7 @@ impl<'a> Policies<'a> {
 
     /// What the policies would give if nobody were exempt.
     pub fn stated(&self, table: Oid, clause: Clause) -> Given {
-        self.given.get((self.alike(table), clause), || {
+        self.stated.get((self.alike(table), clause), || {
             let sets = &self.sets;
             let passing = |clause: Clause| {
                 let admits =
@@ -147,10 +149,13 @@ impl<'a> Policies<'a> {
     }
 
     pub fn given(&self, table: &Relation, clause: Clause) -> Given {
-        let (Given { all, shared, open, any, impersonal }, exempt) =
-            (self.stated(table.oid, clause), self.exempt(table));
-        let [all, shared, open, any] = [all, shared, open, any].map(|roles| self.sets.union([roles, exempt]));
-        Given { all, shared, open, any, impersonal }
+        let (alike, exempt) = (self.alike(table.oid), self.exempt(table));
+        self.given.get((alike, exempt, clause), || {
+            let stated = self.stated(alike, clause);
+            let [all, shared, open, any] = [stated.all, stated.shared, stated.open, stated.any]
+                .map(|roles| self.sets.union([roles, exempt]));
+            Given { all, shared, open, any, ..stated }
+        })
     }
 
     /// Those of some users for whom a way gives rows that the table's own policies surely do not.
@@ -164,7 +169,7 @@ impl<'a> Policies<'a> {
         if users.is_empty() {
             return users;
         }
-        let there = self.given(way.table, clause);
+        let there = if way.table.oid == table.oid { own } else { self.given(way.table, clause) };
         let users_of = |readers: Set| match way.reader {
             Some(reader) if sets.contains(readers, reader) => users,
             Some(_) => Set::default(),

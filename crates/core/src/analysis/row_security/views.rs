@@ -100,19 +100,17 @@ impl<'a> Views<'a> {
             around.iter().copied().filter(|oid| catalog.rules.has_table(*oid)).collect();
         let filters = filters(catalog, functions, &oids);
         let has_copies = oids.iter().any(|oid| catalog.relation(*oid).kind == RelationKind::MaterializedView);
-        let mut views: HashMap<Oid, View> = HashMap::default();
-        for &oid in &oids {
+        let callers = oids.iter().filter(|oid| has_copies && catalog.relation(**oid).kind.is_view());
+        let mut reads: HashMap<Oid, _> =
+            callers.map(|oid| (*oid, functions.reads(&catalog.calls_of(*oid).collect_vec()))).collect();
+        let through_functions = |oid: Oid| reads.get(&oid).into_iter().flatten().map(|(source, _)| *source);
+        let order = graph::in_order(&oids, |oid| catalog.sources_of(oid).chain(through_functions(oid)));
+        let view = |oid: Oid| {
             interrupts.check();
-            let mut view = View::new(catalog, functions, catalog.relation(oid), around, &filters);
-            if has_copies && view.relation.kind.is_view() {
-                view.function_reads = functions.reads(&catalog.calls_of(oid).collect_vec());
-            }
-            views.insert(oid, view);
-        }
-        let below =
-            |oid: Oid| catalog.sources_of(oid).chain(views[&oid].function_reads.iter().map(|(it, _)| *it));
-        let order = graph::in_order(&oids, below);
-        Views(order.into_iter().filter_map(|oid| views.remove_entry(&oid)).collect())
+            let view = View::new(catalog, functions, catalog.relation(oid), around, &filters);
+            (oid, View { function_reads: reads.remove(&oid).unwrap_or_default(), ..view })
+        };
+        Views(order.into_iter().map(view).collect())
     }
 
     pub fn get(&self, oid: Oid) -> Option<&View<'a>> {
@@ -198,7 +196,7 @@ impl<'a> View<'a> {
                 .filter(|it| !filters.get(it).is_some_and(Filter::is_filtered))
                 .collect();
         }
-        for usage in Use::WRITES {
+        for usage in Use::WRITES.into_iter().filter(|_| catalog.triggers.has_table(relation.oid)) {
             let steps =
                 view.triggers_for(usage).flat_map(|trigger| view.steps_of_trigger(functions, trigger));
             let steps = steps.map(|step| (usage, step)).collect_vec();
@@ -233,7 +231,7 @@ impl<'a> View<'a> {
     /// Whether every step is that of its own query, so that `security_invoker` decides as whom it is taken.
     pub fn is_plain(&self) -> bool {
         self.relation.kind == RelationKind::View
-            && self.catalog.rules.on(self.relation.oid).count() == 1
+            && self.catalog.rules.count_on(self.relation.oid) == 1
             && self.trigger_steps.is_empty()
     }
 

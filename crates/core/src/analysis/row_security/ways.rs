@@ -45,6 +45,9 @@ impl Users {
 
     pub fn together<'u>(sets: &SharedSets, all: impl Iterator<Item = &'u Users> + Clone) -> Users {
         let all = all.filter(|users| !users.is_empty());
+        if let Ok(only) = all.clone().exactly_one() {
+            return only.clone();
+        }
         let union = |part: fn(&Users) -> Set| sets.union(all.clone().map(part));
         let schemas = all.clone().filter_map(|users| users.outer_schemas.as_ref());
         Users {
@@ -84,6 +87,8 @@ pub struct Ways<'a> {
     grantees: Rc<Grantees<'a>>,
     /// Those that come to each view from each step above it.
     arrivals: HashMap<(Oid, Use), Vec<Users>>,
+    /// For each view, all its users in the order of `Use::ALL`.
+    of_views: HashMap<Oid, [Set; 5]>,
     /// For each view.
     entries: HashMap<Oid, Vec<Entry>>,
     /// For each table, its entries' views and their places there.
@@ -97,14 +102,16 @@ impl<'a> Ways<'a> {
         views: &Views,
         interrupts: Interrupts,
     ) -> Self {
-        let (arrivals, entries, into) = Default::default();
-        let mut ways = Ways { catalog, grantees, arrivals, entries, into };
+        let (arrivals, of_views, entries, into) = Default::default();
+        let mut ways = Ways { catalog, grantees, arrivals, of_views, entries, into };
         // A view comes up again only on a circle, which CREATE OR REPLACE or a rule can close.
         let mut pending: BTreeSet<usize> = (0..views.iter().count()).collect();
         while let Some(place) = pending.pop_first() {
             interrupts.check();
             let view = views.at(place);
-            let mut entries = ways.steps(view);
+            let users = Use::ALL.map(|usage| ways.arrived(view.relation.oid, usage));
+            ways.of_views.insert(view.relation.oid, users.each_ref().map(|it| it.all(&ways.grantees.sets)));
+            let mut entries = ways.steps(view, users);
             for entry in &entries {
                 let Step { source, becomes, .. } = entry.step;
                 let Some(below) = views.place(source) else { continue };
@@ -127,6 +134,10 @@ impl<'a> Ways<'a> {
             }
         }
         ways
+    }
+
+    pub fn users_of_view(&self, view: Oid) -> [Set; 5] {
+        self.of_views.get(&view).copied().unwrap_or_default()
     }
 
     pub fn entries_from(&self, view: Oid) -> &[Entry] {
@@ -157,9 +168,6 @@ impl<'a> Ways<'a> {
 
     /// Those of a view or a table.
     pub fn users(&self, relation: Oid, usage: Use) -> Users {
-        if !self.into.contains_key(&relation) {
-            return self.arrived(relation, usage);
-        }
         let entries = self.entries_into(relation).filter(|entry| entry.step.becomes == usage);
         let all = entries.map(|entry| self.arriving(entry)).chain([self.arrived(relation, usage)]);
         Users::together(&self.grantees.sets, all.collect_vec().iter())
@@ -174,12 +182,11 @@ impl<'a> Ways<'a> {
     }
 
     /// Each step from a view that somebody can take.
-    fn steps(&self, view: &View) -> Vec<Entry> {
+    fn steps(&self, view: &View, users: [Users; 5]) -> Vec<Entry> {
         let (oid, sets) = (view.relation.oid, &self.grantees.sets);
         let mut entries = Vec::new();
-        for usage in Use::ALL {
-            let users = self.arrived(oid, usage);
-            for step in if users.is_empty() { Vec::new() } else { view.steps(usage) } {
+        for (usage, users) in Use::ALL.into_iter().zip(users).filter(|(_, users)| !users.is_empty()) {
+            for step in view.steps(usage) {
                 let command = step.becomes.command();
                 let users = match step.reader {
                     // What a materialized view has stored stays when a privilege is lost.
