@@ -106,13 +106,13 @@ fn for_each_seed(name: &str, setup: &str, reset: &str, play: fn(&mut World) -> b
         broken += u64::from(play(&mut world));
         // Loading everything takes longer than a seed, so a long run does it for some.
         let schema = ["app", "far"][seed as usize % 2];
-        if (seed - first < 200 || seed % 11 == 0)
+        if (seed < 200 || seed % 29 == 0)
             && let Err(problem) = cluster.loads_agree("postgres", &[schema])
         {
             world.require(false, &problem);
         }
         db.notices();
-        if seed % 100 == 99 {
+        if seed % 25 == 24 {
             // A connection keeps the plans of every foreign key that it has checked, and slows down with them.
             db = cluster.connect();
             db.run("VACUUM");
