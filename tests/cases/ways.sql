@@ -272,3 +272,11 @@ GRANT SELECT ON t, closed, u, v, w TO app;
 -- allowed as app: SELECT FROM v, w WHERE v.tenant = 'app'
 -- expect: breach rls_bypassed_by_view app.v
 -- expect: breach rls_bypassed_by_view app.w
+
+-- case: copy_of_a_child_that_is_more_open_than_its_parent
+CREATE ROLE other; CALL lab.protect(); CREATE TABLE t1 () INHERITS (t); CALL lab.protect('t1'); CREATE POLICY wider ON t1 TO app USING (true);
+GRANT SELECT ON t1 TO other; CREATE MATERIALIZED VIEW m AS TABLE t1 WITH NO DATA; ALTER TABLE m OWNER TO other; REFRESH MATERIALIZED VIEW m;
+GRANT SELECT ON t, m TO app;
+-- stopped as app: SELECT FROM t WHERE tenant = 'other'
+-- gets through as app: SELECT FROM m WHERE tenant = 'other'
+-- expect: breach rls_bypassed_by_view app.m

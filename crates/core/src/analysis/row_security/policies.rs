@@ -217,39 +217,42 @@ impl<'a> Policies<'a> {
         self.terms.get((policy.oid, clause), read)
     }
 
-    /// Those of some users that read rows which are not theirs, once `refresher` has stored what `reader` gets of a table.
-    pub fn gaining_from_a_copy(&self, users: Set, table: &Relation, reader: Oid, refresher: Oid) -> Set {
+    /// Those of some users that read rows which `table` does not give them, once `refresher` has stored the few that
+    /// `reader` gets of `way`. That is the table itself, or one of its children.
+    pub fn strangers_to_a_copy(
+        &self,
+        users: Set,
+        table: &Relation,
+        way: &Relation,
+        [reader, refresher]: [Oid; 2],
+    ) -> Set {
         let (sets, clause) = (&self.sets, Clause::Select);
-        let (given, way) = (self.given(table, clause), Applied { table, reader: Some(reader) });
-        let plainly = self.gaining(users, table, way, Privilege::Select);
-        if !sets.contains(sets.difference(given.any, given.all), reader) {
-            return plainly;
+        let (own, there) = (self.given(table, clause), self.given(way, clause));
+        if !sets.contains(there.any, reader) || sets.contains(there.all, reader) {
+            return Set::default();
         }
-        let matters = |it: &Policy| match it.is_permissive {
-            true => {
-                it.rows(clause)
-                    == Some(if sets.contains(given.open, reader) { Rows::All } else { Rows::Some })
-            }
-            false => restricts(it, clause),
+        let admitting = Some(if sets.contains(there.open, reader) { Rows::All } else { Rows::Some });
+        let matters = |it: &&Policy| {
+            sets.contains(self.under(it), reader)
+                && if it.is_permissive { it.rows(clause) == admitting } else { restricts(it, clause) }
         };
-        let applied = self.applying_to(table.oid, sets.only(reader)).into_iter().filter(|it| matters(it));
-        let strangers = applied.filter(|it| sets.contains(self.under(it), reader)).map(|policy| {
-            let have_the_same = match self.may_ask(policy, clause) {
-                Asks::Nothing if !policy.is_permissive => self.everyone,
-                Asks::Nothing => self.under(policy),
-                Asks::CurrentRole => sets.only(refresher),
-                Asks::Session => Set::default(),
-            };
-            let have_more = if policy.is_permissive {
-                given.open
-            } else {
-                sets.difference(given.open, self.under(policy))
-            };
-            [have_the_same, have_more, given.all]
-                .into_iter()
-                .fold(users, |left, roles| sets.difference(left, roles))
-        });
-        sets.union(strangers.chain([plainly]))
+        let strangers =
+            self.applying_to(way.oid, sets.only(reader)).into_iter().filter(matters).map(|policy| {
+                let have_the_same = match self.may_ask(policy, clause) {
+                    Asks::Nothing if !policy.is_permissive => self.everyone,
+                    Asks::Nothing => self.under(policy),
+                    Asks::CurrentRole => sets.only(refresher),
+                    Asks::Session => Set::default(),
+                };
+                let have_more = match policy.is_permissive {
+                    true => own.open,
+                    false => sets.difference(own.open, self.under(policy)),
+                };
+                [have_the_same, have_more, own.all]
+                    .into_iter()
+                    .fold(users, |left, roles| sets.difference(left, roles))
+            });
+        sets.union(strangers)
     }
 
     /// Whether two tables of a family have the same policy under one name.

@@ -8,7 +8,7 @@ use super::policies::Applied;
 use super::views::{Use, View};
 use super::ways::Users;
 use crate::analysis::shared_sets::Set;
-use crate::catalog::{Clause, Privilege, Relation, class};
+use crate::catalog::{Privilege, Relation, class};
 use crate::server::Oid;
 
 pub struct ViewLeak<'a> {
@@ -91,12 +91,19 @@ impl<'a> RowSecurity<'a> {
             let (table, reader, all) =
                 (self.catalog.relation(oid), reader.unwrap_or(refresher), users.all(sets));
             let plainly = self.gaining_as(all, table, reader, Privilege::Select);
-            let have_all = self.policies.given(self.policies.stated_by(table), Clause::Select).all;
-            let mut gaining =
-                self.policies.gaining_from_a_copy(sets.difference(all, have_all), table, reader, refresher);
-            if is_by_a_plain_view {
-                gaining = sets.difference(gaining, plainly);
-            }
+            let stating = self.catalog.inheritance.with_ancestors([self.policies.stated_by(table).oid]);
+            let stating = stating
+                .into_iter()
+                .filter(|it| self.catalog.is_protected(*it))
+                .map(|it| self.catalog.relation(it));
+            let strangers =
+                stating.map(|it| self.policies.strangers_to_a_copy(all, it, table, [reader, refresher]));
+            let strangers = sets.union(strangers);
+            let gaining = if is_by_a_plain_view {
+                sets.difference(strangers, plainly)
+            } else {
+                sets.union([strangers, plainly])
+            };
             let cause = Cause { table: oid, is_only_stored: !sets.overlap(gaining, plainly), reader };
             (cause, users.among(sets, gaining))
         });
