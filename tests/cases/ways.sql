@@ -280,3 +280,11 @@ GRANT SELECT ON t, m TO app;
 -- stopped as app: SELECT FROM t WHERE tenant = 'other'
 -- gets through as app: SELECT FROM m WHERE tenant = 'other'
 -- expect: breach rls_bypassed_by_view app.m
+
+-- case: copy_made_under_the_same_condition_for_another_role
+CREATE ROLE other; CALL lab.protect(); ALTER POLICY own ON t TO other; CREATE POLICY base ON t TO app USING (true); GRANT SELECT ON t TO app, other;
+CREATE POLICY fence ON t AS RESTRICTIVE TO app USING (tenant = current_user);
+CREATE MATERIALIZED VIEW m AS TABLE t WITH NO DATA; ALTER TABLE m OWNER TO other; REFRESH MATERIALIZED VIEW m; GRANT SELECT ON m TO app;
+-- stopped as app: SELECT FROM t WHERE tenant = 'other'
+-- gets through as app: SELECT FROM m WHERE tenant = 'other'
+-- expect: breach rls_bypassed_by_view app.m

@@ -231,28 +231,24 @@ impl<'a> Policies<'a> {
         if !sets.contains(there.any, reader) || sets.contains(there.all, reader) {
             return Set::default();
         }
-        let admitting = Some(if sets.contains(there.open, reader) { Rows::All } else { Rows::Some });
-        let matters = |it: &&Policy| {
-            sets.contains(self.under(it), reader)
-                && if it.is_permissive { it.rows(clause) == admitting } else { restricts(it, clause) }
+        let mut applied = self.applying_to(way.oid, sets.only(reader));
+        applied.retain(|policy| sets.contains(self.under(policy), reader));
+        let users = sets.difference(users, own.shared);
+        let strangers = |policy: &&Policy| match self.may_ask(policy, clause) {
+            Asks::Nothing => sets.difference(users, self.under(policy)),
+            Asks::CurrentRole => sets.difference(users, sets.only(refresher)),
+            Asks::Session => users,
         };
-        let strangers =
-            self.applying_to(way.oid, sets.only(reader)).into_iter().filter(matters).map(|policy| {
-                let have_the_same = match self.may_ask(policy, clause) {
-                    Asks::Nothing if !policy.is_permissive => self.everyone,
-                    Asks::Nothing => self.under(policy),
-                    Asks::CurrentRole => sets.only(refresher),
-                    Asks::Session => Set::default(),
-                };
-                let have_more = match policy.is_permissive {
-                    true => own.open,
-                    false => sets.difference(own.open, self.under(policy)),
-                };
-                [have_the_same, have_more, own.all]
-                    .into_iter()
-                    .fold(users, |left, roles| sets.difference(left, roles))
-            });
-        sets.union(strangers)
+        // A restrictive policy that asks who reads decides whose the rows are, whichever policy admits them.
+        let personal =
+            applied.iter().filter(|it| restricts(it, clause) && self.may_ask(it, clause) != Asks::Nothing);
+        let admitting = Some(if sets.contains(there.open, reader) { Rows::All } else { Rows::Some });
+        match personal.clone().next() {
+            Some(_) => sets.union(personal.map(strangers)),
+            None => sets.union(
+                applied.iter().filter(|it| it.is_permissive && it.rows(clause) == admitting).map(strangers),
+            ),
+        }
     }
 
     /// Whether two tables of a family have the same policy under one name.

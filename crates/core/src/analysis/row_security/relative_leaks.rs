@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::policies::Applied;
-use super::views::Use;
+use super::views::{Step, Use};
 use super::ways::Users;
 use super::{Bypass, RowSecurity};
 use crate::analysis::shared_sets::Set;
@@ -78,7 +78,10 @@ impl<'a> RowSecurity<'a> {
             let approach = Approach { usage, reader: None, reaches_children: true };
             all.entry(approach).or_default().push(self.ways.naming(way.oid, usage));
         }
-        for entry in self.ways.entries_into(way.oid) {
+        // A materialized view answers for what its owner reads of a protected table through a security_invoker view.
+        let is_a_refresh =
+            |step: &Step| way.has_row_security && step.becomes == Use::Stored && step.reader.is_none();
+        for entry in self.ways.entries_into(way.oid).filter(|entry| !is_a_refresh(&entry.step)) {
             let step = entry.step;
             let approach = Approach {
                 usage: step.becomes,

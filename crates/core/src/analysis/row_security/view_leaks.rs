@@ -87,18 +87,23 @@ impl<'a> RowSecurity<'a> {
             users.unscreened = Set::default();
         }
         let reads = copies.reads(oid).filter(|read| !users.is_empty() && self.is_the_users(read.table));
-        let leaks = reads.map(|Read { table: oid, reader, is_by_a_plain_view }| {
+        let leaks = reads.map(|Read { table: oid, reader: named, is_by_a_plain_view }| {
             let (table, reader, all) =
-                (self.catalog.relation(oid), reader.unwrap_or(refresher), users.all(sets));
-            let plainly = self.gaining_as(all, table, reader, Privilege::Select);
-            let stating = self.catalog.inheritance.with_ancestors([self.policies.stated_by(table).oid]);
-            let stating = stating
-                .into_iter()
-                .filter(|it| self.catalog.is_protected(*it))
-                .map(|it| self.catalog.relation(it));
-            let strangers =
-                stating.map(|it| self.policies.strangers_to_a_copy(all, it, table, [reader, refresher]));
-            let strangers = sets.union(strangers);
+                (self.catalog.relation(oid), named.unwrap_or(refresher), users.all(sets));
+            let mut stating = self.catalog.inheritance.with_ancestors([self.policies.stated_by(table).oid]);
+            stating.retain(|table| self.catalog.is_protected(*table));
+            let stating = || stating.iter().map(|table| self.catalog.relation(*table));
+            // Only here is it known as whom a child is read through a security_invoker view.
+            let way = Applied { table, reader: Some(reader) };
+            let plainly = match named {
+                Some(_) => self.gaining_as(all, table, reader, Privilege::Select),
+                None => {
+                    sets.union(stating().map(|it| self.policies.gaining(all, it, way, Privilege::Select)))
+                }
+            };
+            let strangers = sets.union(
+                stating().map(|it| self.policies.strangers_to_a_copy(all, it, table, [reader, refresher])),
+            );
             let gaining = if is_by_a_plain_view {
                 sets.difference(strangers, plainly)
             } else {
