@@ -175,3 +175,12 @@ CREATE TABLE t (n int CONSTRAINT positive CHECK (n > 0) NOT ENFORCED); COMMENT O
 -- expect: breach not_enforced_constraint app.positive
 -- fixable
 -- after: SELECT obj_description(oid, 'pg_constraint') = 'kept' FROM pg_constraint WHERE conname = 'positive'
+
+-- case: force_would_empty_the_view_of_a_group
+-- The owner is a member of the group, which no policy admits.
+CREATE ROLE staff ROLE app; CREATE TABLE t (tenant text) PARTITION BY LIST (tenant); CREATE TABLE t1 PARTITION OF t DEFAULT; CALL lab.protect();
+ALTER TABLE t OWNER TO app, NO FORCE ROW LEVEL SECURITY; ALTER TABLE t1 OWNER TO app; ALTER POLICY own ON t TO app;
+CREATE VIEW v AS TABLE t1; ALTER VIEW v OWNER TO staff; GRANT SELECT ON t1 TO staff;
+-- allowed as app: SELECT FROM v WHERE tenant = 'app'
+-- expect: breach rls_bypassed_by_partition app.t
+-- expect: breach unenforced_rls app.t

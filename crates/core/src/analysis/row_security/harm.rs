@@ -96,7 +96,7 @@ impl RowSecurity<'_> {
         let Some(view) = self.views.get(oid) else { return true };
         let (sets, owner) = (&self.sets, view.relation.owner);
         let is_its_owners_alone =
-            || sets.is_within(sets.union(self.ways.users_of_view(oid)), sets.with_rights_of(owner));
+            || sets.is_within(sets.union(self.ways.users_of_view(oid)), sets.only(owner));
         !sets.contains(roles, owner)
             || view.is_plain() && view.relation.is_security_invoker()
             || view.is_plain() && !view.is_meant_to_be_open() && is_its_owners_alone()
