@@ -87,7 +87,8 @@ impl Error {
             }
             Error::AssertionTaken(_) => "Retire it with living_assertions.retire(), then call watch() again.",
             Error::UnsafeRole(_) => {
-                "A rollback cannot undo COPY ... TO PROGRAM or a written file. Probe as an application's role instead."
+                "A rollback cannot undo COPY ... TO PROGRAM or a written file. Probe as an application's \
+                 role instead."
             }
             Error::DeferredChecksFail(_) => "Probe before those writes, or once they are consistent.",
             _ => return None,

@@ -61,7 +61,8 @@ impl<'a> SharedSets<'a> {
         Set(sets.len() - 1)
     }
 
-    /// `nested` are the operands that contain the result or lie within it, and so equal it if they are as large.
+    /// `nested` are the operands that contain the result or lie within it, and so equal it if they are as
+    /// large.
     fn once(&self, operation: Operation, nested: &[Set], work: impl FnOnce() -> RoleSet) -> Set {
         self.done.get(operation, || {
             let roles = work();

@@ -14,7 +14,8 @@ pub trait OnTable {
 
 pub struct ByTable<Row> {
     rows: ByOid<Row>,
-    by_table: ByOid<Vec<Oid>>,
+    /// Places in `rows`, in the order of their oids.
+    by_table: ByOid<Vec<usize>>,
 }
 
 impl<Row> Default for ByTable<Row> {
@@ -25,10 +26,9 @@ impl<Row> Default for ByTable<Row> {
 
 impl<Row: OnTable> ByTable<Row> {
     pub fn insert(&mut self, row: Row) {
-        let oids = self.by_table.entry(row.table()).or_default();
-        if let Err(place) = oids.binary_search(&row.oid()) {
-            oids.insert(place, row.oid());
-            self.rows.insert(row.oid(), row);
+        let places = self.by_table.entry(row.table()).or_default();
+        if let Err(rank) = places.binary_search_by_key(&row.oid(), |place| self.rows[*place].oid()) {
+            places.insert(rank, self.rows.insert_full(row.oid(), row).0);
         }
     }
 
@@ -42,7 +42,7 @@ impl<Row: OnTable> ByTable<Row> {
 
     /// In the order of their oids.
     pub fn on(&self, table: Oid) -> impl Iterator<Item = &Row> + Clone {
-        self.by_table.get(&table).into_iter().flatten().map(|oid| &self.rows[oid])
+        self.by_table.get(&table).into_iter().flatten().map(|place| &self.rows[*place])
     }
 
     pub fn count_on(&self, table: Oid) -> usize {
@@ -58,8 +58,10 @@ impl<Row: OnTable> ByTable<Row> {
     }
 
     pub fn retain_tables(&mut self, keep: impl Fn(Oid) -> bool) {
-        self.by_table.retain(|table, _| keep(*table));
-        self.rows.retain(|_, row| self.by_table.contains_key(&row.table()));
+        if !self.tables().all(&keep) {
+            let rows = std::mem::take(self).rows.into_values();
+            rows.filter(|row| keep(row.table())).for_each(|row| self.insert(row));
+        }
     }
 }
 

@@ -43,11 +43,15 @@ pub use trigger::{EventTrigger, Firing, Trigger};
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use crate::graph::{self, Edges};
 use crate::server::Oid;
 use crate::sql::Ident;
 use crate::tree::{Asks, Condition};
+
+/// With fewer tables under policies, a schema has no habit that one more table could break.
+pub const FEWEST_PROTECTED_TABLES: usize = 3;
 
 #[derive(Default)]
 pub struct Catalog {
@@ -70,7 +74,8 @@ pub struct Catalog {
     pub constraints: ByTable<Constraint>,
     pub domains: HashMap<Oid, Domain>,
     pub triggers: ByTable<Trigger>,
-    /// Whether every foreign key is here with all its triggers. Otherwise a checksum has shown that none is missing.
+    /// Whether every foreign key is here with all its triggers. Otherwise a checksum has shown that none is
+    /// missing.
     pub has_foreign_key_triggers: bool,
     pub event_triggers: ByOid<EventTrigger>,
 
@@ -169,6 +174,13 @@ impl Catalog {
         self.relations.values().filter(|table| table.has_row_security && !table.is_temporary())
     }
 
+    /// The schemas in which tables usually have policies.
+    pub fn schemas_with_policies(&self) -> HashSet<Oid> {
+        let tables = self.protected_tables().filter(|table| self.policies.has_table(table.oid));
+        let counts = tables.counts_by(|table| table.schema).into_iter();
+        counts.filter(|(_, count)| *count >= FEWEST_PROTECTED_TABLES).map(|(schema, _)| schema).collect()
+    }
+
     /// The tables that have policies while row security is off.
     pub fn tables_with_idle_policies(&self) -> impl Iterator<Item = &Relation> {
         let tables = self.policies.tables().map(|table| self.relation(table));
@@ -231,7 +243,8 @@ impl Catalog {
         self.relations.get(&table).is_some_and(|table| table.has_row_security && !table.is_temporary())
     }
 
-    /// The most that a condition may ask of who runs it, since a function or another table's policy could ask anything.
+    /// The most that a condition may ask of who runs it, since a function or another table's policy could ask
+    /// anything.
     pub fn may_ask(&self, condition: &Condition) -> Asks {
         let facts = condition.facts();
         let is_opaque =

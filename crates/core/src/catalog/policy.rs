@@ -116,9 +116,12 @@ impl Policy {
         }
     }
 
-    pub fn is_its_check(&self, condition: &Condition) -> bool {
-        let is = |own: &Option<Rc<Condition>>| own.as_deref().is_some_and(|own| std::ptr::eq(own, condition));
-        is(&self.with_check) && !is(&self.using)
+    /// A WITH CHECK that only repeats USING is judged as that.
+    pub fn rests_on_a_self_comparison(&self, is_equality: &dyn Fn(Oid) -> bool) -> bool {
+        let using = self.using.as_deref();
+        let check = self.with_check.as_deref().filter(|it| Some(it.text()) != using.map(Condition::text));
+        using.is_some_and(|it| it.rests_on_a_self_comparison(is_equality, false))
+            || check.is_some_and(|it| it.rests_on_a_self_comparison(is_equality, true))
     }
 
     pub fn rows(&self, clause: Clause) -> Option<Rows> {

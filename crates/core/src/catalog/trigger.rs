@@ -62,7 +62,8 @@ impl Trigger {
         Query::new(include_str!("trigger.sql"))
     }
 
-    /// Whether the server made it. `tgisinternal` cannot tell: 13 and 14 set it on copies of a user's trigger too.
+    /// Whether the server made it. `tgisinternal` cannot tell: 13 and 14 set it on copies of a user's trigger
+    /// too.
     pub fn serves_a_constraint(&self) -> bool {
         self.index != 0
     }

@@ -23,7 +23,8 @@ pub fn check(cx: &Context, report: &mut Report) {
             }
             Firing::Disabled => Draft::breach("Commands skip this event trigger, because it is disabled"),
             Firing::Replica => Draft::gap(
-                "The event trigger fires only while session_replication_role is replica, so ordinary commands skip it",
+                "The event trigger fires only while session_replication_role is replica, so ordinary \
+                 commands skip it",
             )
             .choices("Use ENABLE or ENABLE ALWAYS, or waive it if that is meant"),
             Firing::Origin | Firing::Always => continue,

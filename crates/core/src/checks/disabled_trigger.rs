@@ -38,7 +38,8 @@ pub fn check(cx: &Context, report: &mut Report) {
             .naming(&tables(templates))
         } else {
             Draft::breach(
-                "Writes skip this trigger, and the fix does not run it for rows written meanwhile: it does not fire on",
+                "Writes skip this trigger, and the fix does not run it for rows written meanwhile: it \
+                 does not fire on",
             )
             .naming(&tables(skipped))
         };

@@ -24,7 +24,8 @@ pub fn check(cx: &Context, report: &mut Report) {
                 "A concurrent drop of this index was left half done, and no query uses it"
             }
             None if invalid.index.is_key() => {
-                "Other indexes enforce the same, but this one is invalid, so ON CONFLICT and new foreign keys cannot use it"
+                "Other indexes enforce the same, but this one is invalid, so ON CONFLICT and new foreign \
+                 keys cannot use it"
             }
             None if invalid.is_partitioned => {
                 "Some partition has no valid index attached to this one, so its queries may go unindexed"

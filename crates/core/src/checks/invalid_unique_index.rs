@@ -28,7 +28,8 @@ pub fn check(cx: &Context, report: &mut Report) {
             )
         } else if invalid.index.is_ready {
             Draft::breach(
-                "The build of this unique index never finished, so it may lack rows, and duplicates of those can go in",
+                "The build of this unique index never finished, so it may lack rows, and duplicates of \
+                 those can go in",
             )
         } else {
             Draft::breach(

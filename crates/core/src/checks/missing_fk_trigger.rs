@@ -22,7 +22,8 @@ pub fn check(cx: &Context, report: &mut Report) {
     if !catalog.has_foreign_key_triggers {
         return;
     }
-    // For each declared key, table and side, whether there is a trigger for updates and one for the other event.
+    // For each declared key, table and side, whether there is a trigger for updates and one for the other
+    // event.
     let mut present: HashMap<(Oid, Oid, bool), [bool; 2]> = HashMap::new();
     for trigger in catalog.triggers.iter() {
         if let Some(key) = catalog.declared_constraint(trigger.constraint) {

@@ -42,9 +42,8 @@ pub fn check(cx: &Context, report: &mut Report) {
             .filter(|it| ACTS.iter().any(|(clause, _)| is_open(cx.catalog, it, *clause, &holders)))
             .peekable();
         if open.peek().is_some() {
-            let shadowing = cx.row_security().shadowing(table);
             let writers = ACTS.map(|(clause, _)| writers(cx, table, clause, &holders));
-            let open = open.filter(|policy| !shadowing.contains(&policy.oid));
+            let open = open.filter(|policy| !cx.row_security().is_shadowing(policy));
             found.extend(open.filter_map(|policy| Some((policy, draft(cx, policy, &holders, writers)?))));
         }
     }

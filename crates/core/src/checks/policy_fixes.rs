@@ -59,7 +59,8 @@ pub fn protect_like(cx: &Context, parent: &Relation, is_forced: bool, children: 
                 .iter()
                 .all(|it| catalog.column(child.oid, it.number).is_some_and(|own| own.name == it.name))
         };
-        // Otherwise the block wraps a condition in a subquery, where it would no longer be known as the parent's.
+        // Otherwise the block wraps a condition in a subquery, where it would no longer be known as the
+        // parent's.
         let can_be_wrapped = |policy: &Policy| {
             policy
                 .conditions()

@@ -30,7 +30,8 @@ pub fn check(cx: &Context, report: &mut Report) {
         let also = if family.partitions.is_empty() { "" } else { "; it is also off on" };
         let draft = if relatives.into_iter().filter(is_open).any(|table| cx.row_security().is_used(table)) {
             Draft::breach(format!(
-                "Row security is off, so the policies filter nothing and whoever may use the table reaches every row{also}"
+                "Row security is off, so the policies filter nothing and whoever may use the table \
+                 reaches every row{also}"
             ))
         } else {
             Draft::gap(format!(

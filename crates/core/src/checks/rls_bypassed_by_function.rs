@@ -28,7 +28,8 @@ pub fn check(cx: &Context, report: &mut Report) {
              and runs as {owner} on"
         ))
         .naming(&catalog.names(tables.iter().copied()))
-        .choices("Revoke EXECUTE, make it SECURITY INVOKER or have it check its caller, or waive it if it is open on purpose")
+        .choices("Revoke EXECUTE, make it SECURITY INVOKER or have it check its caller, or waive it if it \
+                  is open on purpose")
         .evidence(format!(
             "pg_proc.prosecdef = true, and proowner = {owner}, who {}",
             why_it_gets_more(cx, function.owner, first)

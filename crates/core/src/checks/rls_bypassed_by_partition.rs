@@ -46,7 +46,8 @@ pub fn check(cx: &Context, report: &mut Report) {
             ))
         } else {
             Draft::breach(format!(
-                "Roles that row security binds (such as {roles}) reach rows that the policies do not give them, through"
+                "Roles that row security binds (such as {roles}) reach rows that the policies do not give \
+                 them, through"
             ))
             .fix_or(
                 protect(cx, &leaks),

@@ -52,7 +52,8 @@ pub fn check(cx: &Context, report: &mut Report) {
         } else {
             let users = some_roles(cx, &sets.get(users));
             Draft::breach(format!(
-                "The logins that the policies are for ({users}) bypass row security, and read and write every row{also}"
+                "The logins that the policies are for ({users}) bypass row security, and read and write \
+                 every row{also}"
             ))
             .evidence(format!("pg_roles.rolbypassrls = true for {users}"))
         };

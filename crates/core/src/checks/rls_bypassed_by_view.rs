@@ -68,14 +68,16 @@ fn as_caller(cx: &Context, view: &Relation) -> Fix {
 fn choices(cx: &Context, view: &Relation) -> &'static str {
     match view.kind {
         RelationKind::MaterializedView => {
-            "Revoke it and grant a security_barrier view over it that filters by who asks, or waive it if it is open on purpose"
+            "Revoke it and grant a security_barrier view over it that filters by who asks, or waive it if \
+             it is open on purpose"
         }
         RelationKind::View if cx.catalog.major >= 15 && cx.catalog.rules.count_on(view.oid) == 1 => {
             "Set security_invoker = true and grant its users what it reads, or filter it by who asks with \
              security_barrier and CHECK OPTION, or revoke it; if it is open on purpose, set security_invoker = false"
         }
         RelationKind::View if cx.catalog.major >= 15 => {
-            "Give it an owner that the same policies bind, or revoke it; if it is open on purpose, set security_invoker = false"
+            "Give it an owner that the same policies bind, or revoke it; if it is open on purpose, set \
+             security_invoker = false"
         }
         _ => {
             "Give it an owner that the same policies bind, or revoke it, or waive it if it is open on purpose"

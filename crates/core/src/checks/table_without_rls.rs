@@ -5,9 +5,8 @@ use super::wording::some_roles;
 use super::{Documentation, Draft, Report, Subject};
 use crate::analysis::Context;
 use crate::analysis::roles::RoleSet;
-use crate::analysis::row_security::FEWEST_PROTECTED_TABLES;
 use crate::analysis::shared_sets::Set;
-use crate::catalog::{Clause, Privilege, Relation, class};
+use crate::catalog::{Clause, FEWEST_PROTECTED_TABLES, Privilege, Relation, class};
 
 pub const DOCUMENTATION: Documentation = Documentation {
     summary: "A table has no row security, among tables that do.",
@@ -21,11 +20,9 @@ pub const DOCUMENTATION: Documentation = Documentation {
 
 pub fn check(cx: &Context, report: &mut Report) {
     let catalog = cx.catalog;
-    let with_policies = catalog.protected_tables().filter(|table| catalog.policies.has_table(table.oid));
-    let mut schemas = with_policies.counts_by(|table| table.schema);
-    schemas.retain(|_, count| *count >= FEWEST_PROTECTED_TABLES);
+    let schemas = catalog.schemas_with_policies();
     let tables = catalog.relations.values().filter(|table| {
-        schemas.contains_key(&table.schema)
+        schemas.contains(&table.schema)
             && table.kind.can_have_policies()
             && !table.is_partition
             && !table.is_temporary()
@@ -62,10 +59,13 @@ fn check_schema(cx: &Context, report: &mut Report, tables: &[&Relation]) {
         let roles = sets.intersection(*users, sets.union([writers, as_readers]));
         if !roles.is_empty() {
             let draft = Draft::gap(format!(
-                "Roles that are under policies on most tables of this schema (such as {}) reach every row of this one",
+                "Roles that are under policies on most tables of this schema (such as {}) reach every row \
+                 of this one",
                 some_roles(cx, &sets.get(roles))
             ))
-            .choices("Create policies and enable row security, revoke it, or waive it if it is open on purpose")
+            .choices(
+                "Create policies and enable row security, revoke it, or waive it if it is open on purpose",
+            )
             .evidence("pg_class.relrowsecurity = false, and pg_policy has no row for the table");
             report.add(Subject::Relation(table.oid), draft);
         }
@@ -80,7 +80,8 @@ fn mostly_under_policies(
     exempt: impl Fn(&Relation) -> Set,
 ) -> Set {
     let sets = &cx.row_security().sets;
-    // Tables that are granted alike are counted together: those with policies, and the protected less the others.
+    // Tables that are granted alike are counted together: those with policies, and the protected less the
+    // others.
     let mut by_set: HashMap<Set, (usize, isize)> = HashMap::default();
     for (table, users) in tables {
         let (users, exempt) = (sets.intersection(*users, among), exempt(table));

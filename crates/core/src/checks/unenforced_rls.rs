@@ -82,7 +82,8 @@ fn who_bypasses(cx: &Context, family: &Family) -> Option<Bypass> {
     })
 }
 
-/// Children with no policy are given their parent's: FORCE alone would close them to the owner, or leave them open.
+/// Children with no policy are given their parent's: FORCE alone would close them to the owner, or leave them
+/// open.
 fn force(cx: &Context, family: &Family) -> Option<Fix> {
     let (catalog, model) = (cx.catalog, cx.row_security());
     let force_one = |table: &Relation| {

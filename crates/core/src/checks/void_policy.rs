@@ -26,19 +26,17 @@ fn draft(cx: &Context, policy: &Policy) -> Option<Draft> {
     let is_equality = |operator| cx.catalog.equals_operators.contains(&operator);
     let (detail, evidence) = if !policy.is_permissive && policy.conditions().next().is_none() {
         (
-            "This restrictive policy has no expression, so it stops no row. Give it one with ALTER POLICY, or drop it",
+            "This restrictive policy has no expression, so it stops no row. Give it one with ALTER \
+             POLICY, or drop it",
             "pg_policy.polqual and polwithcheck are NULL",
         )
-    } else if policy
-        .conditions()
-        .any(|condition| condition.rests_on_a_self_comparison(&is_equality, policy.is_its_check(condition)))
-    {
+    } else if policy.rests_on_a_self_comparison(&is_equality) {
         (
             "This policy compares a column with itself where it should test the row, so whoever passes it for one row \
              passes it for all. Qualify the column with the name of the policy's table",
             "pg_policy.polqual or polwithcheck has the same column on both sides of =",
         )
-    } else if policy.conditions().any(has_a_needless_test) && !is_shadowing(cx, policy) {
+    } else if policy.conditions().any(has_a_needless_test) && !cx.row_security().is_shadowing(policy) {
         (
             "This policy is always true, so its test of the row stops nothing. Remove the constant, or the test",
             "pg_policy.polqual or polwithcheck joins a test to a constant true with OR",
@@ -65,8 +63,4 @@ fn frozen_caller(cx: &Context, policy: &Policy) -> Option<Draft> {
 
 pub fn has_a_needless_test(condition: &Condition) -> bool {
     condition.rows() == Rows::All && !condition.facts().columns.is_empty()
-}
-
-fn is_shadowing(cx: &Context, policy: &Policy) -> bool {
-    cx.row_security().shadowing(cx.catalog.relation(policy.table)).contains(&policy.oid)
 }

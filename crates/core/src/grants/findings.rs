@@ -75,7 +75,8 @@ impl Summary<'_> {
         self.roles |= roles;
     }
 
-    /// Every role but those that have only PUBLIC's privileges adds a statement or rules out a fix, so this ends soon.
+    /// Every role but those that have only PUBLIC's privileges adds a statement or rules out a fix, so this
+    /// ends soon.
     fn extend_fix(&self, mut fix: BTreeSet<String>, run: &Run, roles: &RoleSet) -> Option<BTreeSet<String>> {
         let mut roles = roles & &run.individual;
         roles.extend(run.offenders.iter().filter_map(|offenders| (offenders - &run.individual).min()));

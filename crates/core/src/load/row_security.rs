@@ -7,7 +7,6 @@ use itertools::{Itertools, chain};
 
 use super::Scope;
 use super::queries::Wave;
-use crate::analysis::row_security::FEWEST_PROTECTED_TABLES;
 use crate::catalog::{
     Catalog, Clause, Grant, Index, Policy, Privilege, Relation, RelationKind, Role, Trigger,
 };
@@ -18,12 +17,6 @@ fn is_in_use(catalog: &Catalog) -> bool {
     catalog.protected_tables().next().is_some() || catalog.policies.iter().next().is_some()
 }
 
-fn schemas_with_policies(catalog: &Catalog) -> HashSet<Oid> {
-    let tables = catalog.protected_tables().filter(|table| catalog.policies.has_table(table.oid));
-    let counts = tables.counts_by(|table| table.schema).into_iter();
-    counts.filter(|(_, count)| *count >= FEWEST_PROTECTED_TABLES).map(|(schema, _)| schema).collect()
-}
-
 pub fn edges(wave: &mut Wave, catalog: &Catalog, scope: &Scope) {
     if is_in_use(catalog) {
         wave.roles(&catalog.database);
@@ -31,7 +24,7 @@ pub fn edges(wave: &mut Wave, catalog: &Catalog, scope: &Scope) {
         wave.rule_sources(catalog);
         wave.equals_operators(catalog);
         // Where a schema's open tables take a pass over pg_class, the views come with it.
-        let schemas = schemas_with_policies(catalog);
+        let schemas = catalog.schemas_with_policies();
         match scope.region() {
             _ if schemas.is_empty() => {
                 wave.missing_relations(catalog, chain(catalog.rules.tables(), catalog.policies.tables()))
@@ -62,7 +55,7 @@ pub fn surroundings(wave: &mut Wave, catalog: &Catalog) -> BTreeSet<Oid> {
         let has_a_way = |oid: Oid| sources.contains(&oid) || catalog.inheritance.has_relatives(oid);
         relations.retain(|oid| has_a_way(*oid) || catalog.rules.has_table(*oid));
     }
-    let schemas = schemas_with_policies(catalog);
+    let schemas = catalog.schemas_with_policies();
     let beside = catalog.relations.values().filter(|table| schemas.contains(&table.schema));
     relations.extend(beside.filter(|table| table.kind.can_have_policies()).map(|table| table.oid));
 

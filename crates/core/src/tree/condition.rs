@@ -35,7 +35,8 @@ pub struct Facts {
 }
 
 impl Facts {
-    /// Whether its text names its table, and so cannot simply be given to a child whose columns are numbered otherwise.
+    /// Whether its text names its table, and so cannot simply be given to a child whose columns are numbered
+    /// otherwise.
     pub fn is_hard_to_copy(&self) -> bool {
         self.has_subquery || self.uses_the_whole_row()
     }

@@ -81,7 +81,8 @@ impl<'a> Reader<'a, '_> {
         };
         let mut rows = self.under(query.field("havingQual"), rows, &entries);
 
-        // A subquery among the columns runs for rows that have passed the filter, and is taken to be about them.
+        // A subquery among the columns runs for rows that have passed the filter, and is taken to be about
+        // them.
         let (is_filtered, mut asking_columns) = (rows.is_filtered(), BTreeSet::new());
         for (column, number) in query.field("targetList").items().iter().zip(1..) {
             let (subqueries, asks) = self.expression(column);

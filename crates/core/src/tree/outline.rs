@@ -1,4 +1,5 @@
-//! What a condition uses, and in what order, without the casts and aliases that differ between two copies of it.
+//! What a condition uses, and in what order, without the casts and aliases that differ between two copies of
+//! it.
 
 use itertools::Itertools;
 

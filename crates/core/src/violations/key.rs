@@ -147,7 +147,8 @@ impl Search for Key {
         let condition = self.unless_null("count(*) > 1");
         // Without OFFSET 0 the planner drops columns from the GROUP BY on the word of a narrower unique index.
         format!(
-            "SELECT {keys}, count(*) AS weight FROM ({candidates} OFFSET 0) candidate GROUP BY {keys} HAVING {condition}"
+            "SELECT {keys}, count(*) AS weight FROM ({candidates} OFFSET 0) candidate GROUP BY {keys} \
+             HAVING {condition}"
         )
     }
 }

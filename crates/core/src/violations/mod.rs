@@ -32,7 +32,8 @@ pub trait DataServer: Server {
     /// Takes ACCESS SHARE on a table, and on all that is below it if `with_children`. Returns them all.
     fn lock(&mut self, table: Oid, with_children: bool) -> Result<Vec<Oid>>;
 
-    /// Within `rolled_back`, runs a query that may not write, on a new snapshot, as an owner or else the caller.
+    /// Within `rolled_back`, runs a query that may not write, on a new snapshot, as an owner or else the
+    /// caller.
     fn read(&mut self, owner: Option<Oid>, settings: &[(&str, &str)], query: Statement) -> Result<Rows>;
 
     fn notice(&mut self, message: String);

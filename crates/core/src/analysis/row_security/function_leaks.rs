@@ -65,7 +65,8 @@ impl<'a> RowSecurity<'a> {
         )
     }
 
-    /// Those that its body names, or that the plain views which it names come to, each with the role that uses it.
+    /// Those that its body names, or that the plain views which it names come to, each with the role that
+    /// uses it.
     fn tables_used_by(&self, function: &Function) -> Vec<(Oid, Oid, Privilege)> {
         let uses = self.functions.uses(function.oid);
         let mut pending: Vec<_> =

@@ -42,7 +42,8 @@ impl<'a> Names<'a> {
         )
     }
 
-    /// With no path of its own a function has its caller's, so a name that only one schema has is taken to be that.
+    /// With no path of its own a function has its caller's, so a name that only one schema has is taken to be
+    /// that.
     fn find(
         &self,
         Name { schema, name }: &Name,

@@ -40,7 +40,8 @@ impl RowSecurity<'_> {
             && self.dependents.from(table.oid).all(|view| self.view_bears(view, roles))
     }
 
-    /// Among some roles. Those that cannot name it count too, since another table's policy may read it for them.
+    /// Among some roles. Those that cannot name it count too, since another table's policy may read it for
+    /// them.
     fn possible_readers(&self, table: &Relation, roles: Set, command: Privilege) -> Set {
         let readers = self.sets.union([self.readers(table, command), self.grantees.of(table, command)]);
         self.sets.intersection(readers, roles)
@@ -124,8 +125,8 @@ impl RowSecurity<'_> {
         })
     }
 
-    /// Over a table that is closed to all its users, a view is their only way in. And a join is empty for a role that
-    /// gets no row of one of its tables.
+    /// Over a table that is closed to all its users, a view is their only way in. And a join is empty for a
+    /// role that gets no row of one of its tables.
     fn still_gives_rows(&self, view: &View, users: Set) -> bool {
         let sets = &self.sets;
         let mut tables = view.sources.iter().copied().filter(|source| self.catalog.is_protected(*source));

@@ -15,7 +15,8 @@ use crate::server::Oid;
 pub struct Hazards {
     /// From each relation to the roles as which SECURITY DEFINER functions surely use it, or a view over it.
     definers: Edges,
-    /// The relations that such a function may mean by a name without a schema, and the owners of those functions.
+    /// The relations that such a function may mean by a name without a schema, and the owners of those
+    /// functions.
     perhaps_named: (BTreeSet<Oid>, Set),
     /// The owners whose functions put SQL together, and so may use any relation.
     pub dynamic_definers: Set,

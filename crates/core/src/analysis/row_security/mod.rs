@@ -26,6 +26,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::logins::Logins;
+use super::memo::Memo;
 use super::roles::Roles;
 use super::shared_sets::{Set, SharedSets};
 use crate::catalog::{Catalog, Privilege, Relation};
@@ -36,9 +37,6 @@ use grantees::Grantees;
 use policies::Policies;
 use views::{Use, Views};
 use ways::Ways;
-
-/// With fewer tables under policies, a schema has no habit that one more table could break.
-pub const FEWEST_PROTECTED_TABLES: usize = 3;
 
 pub struct RowSecurity<'a> {
     pub sets: Rc<SharedSets<'a>>,
@@ -55,6 +53,8 @@ pub struct RowSecurity<'a> {
     dependents: Edges,
     owners: owners::Owners,
     hazards: OnceCell<hazards::Hazards>,
+    /// For each table, the open policies that void others.
+    shadowing: Memo<Oid, Rc<BTreeSet<Oid>>>,
 }
 
 impl<'a> RowSecurity<'a> {
@@ -73,6 +73,7 @@ impl<'a> RowSecurity<'a> {
             dependents,
             owners: owners::Owners::new(catalog, &views, sets.add(logins.session_roles())),
             hazards: OnceCell::new(),
+            shadowing: Memo::default(),
             sets,
             grantees,
             functions,

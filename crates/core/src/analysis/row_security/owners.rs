@@ -97,8 +97,9 @@ impl RowSecurity<'_> {
         }
     }
 
-    /// A policy for a group names its members too, unless it serves others: it owns views, or logins without the
-    /// owner's rights use it. A role that migrates is often a member of such a group, to hand objects over.
+    /// A policy for a group names its members too, unless it serves others: it owns views, or logins without
+    /// the owner's rights use it. A role that migrates is often a member of such a group, to hand objects
+    /// over.
     fn named_by(&self, policy: &Policy, owner: Oid) -> Set {
         let (sets, roles) = (&self.sets, self.roles);
         sets.union(policy.roles.iter().filter(|role| **role != PUBLIC).map(|&role| {

@@ -192,8 +192,8 @@ impl<'a> Policies<'a> {
         sets.union(escape.chain([users_of(there.all), get_others]))
     }
 
-    /// Those of some roles that a table's policies keep to one policy's condition: by a restrictive policy, or by
-    /// every permissive one.
+    /// Those of some roles that a table's policies keep to one policy's condition: by a restrictive policy,
+    /// or by every permissive one.
     pub fn kept_to(&self, roles: Set, table: Oid, policy: &Policy, clause: Clause) -> Set {
         let (sets, others) = (&self.sets, self.applying_to(table, roles));
         let under = |test: &dyn Fn(&Policy) -> bool| {
@@ -217,8 +217,8 @@ impl<'a> Policies<'a> {
         self.terms.get((policy.oid, clause), read)
     }
 
-    /// Those of some users that read rows which `table` does not give them, once `refresher` has stored the few that
-    /// `reader` gets of `way`. That is the table itself, or one of its children.
+    /// Those of some users that read rows which `table` does not give them, once `refresher` has stored the
+    /// few that `reader` gets of `way`. That is the table itself, or one of its children.
     pub fn strangers_to_a_copy(
         &self,
         users: Set,
@@ -257,7 +257,8 @@ impl<'a> Policies<'a> {
             && Clause::ALL.into_iter().all(|clause| self.terms(a, clause) == self.terms(b, clause))
     }
 
-    /// The topmost ancestor whose policies a child merely repeats, if it has any at all; or else the table itself.
+    /// The topmost ancestor whose policies a child merely repeats, if it has any at all; or else the table
+    /// itself.
     pub fn stated_by(&self, table: &'a Relation) -> &'a Relation {
         let catalog = self.catalog;
         let repeats = |own: &Policy, other: &Policy| {

@@ -20,7 +20,8 @@ pub struct RelativeLeak<'a> {
     /// Whether the way is a parent of the table or of one of its children.
     pub is_ancestor: bool,
     pub users: Users,
-    /// Whether some come as a view's owner or read a stored copy, so that policies on the way would not stop them.
+    /// Whether some come as a view's owner or read a stored copy, so that policies on the way would not stop
+    /// them.
     pub is_past_its_policies: bool,
 }
 
@@ -78,7 +79,8 @@ impl<'a> RowSecurity<'a> {
             let approach = Approach { usage, reader: None, reaches_children: true };
             all.entry(approach).or_default().push(self.ways.naming(way.oid, usage));
         }
-        // A materialized view answers for what its owner reads of a protected table through a security_invoker view.
+        // A materialized view answers for what its owner reads of a protected table through a
+        // security_invoker view.
         let is_a_refresh =
             |step: &Step| way.has_row_security && step.becomes == Use::Stored && step.reader.is_none();
         for entry in self.ways.entries_into(way.oid).filter(|entry| !is_a_refresh(&entry.step)) {

@@ -1,6 +1,7 @@
 //! Open policies, and the narrower ones that they make void.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use itertools::Itertools;
 
@@ -69,8 +70,10 @@ impl<'a> RowSecurity<'a> {
         (!shadow.open.is_empty()).then_some(shadow)
     }
 
-    /// The open policies that have been blamed for a shadow on this table.
-    pub fn shadowing(&self, table: &Relation) -> BTreeSet<Oid> {
-        self.shadows(table).into_iter().flat_map(|shadow| shadow.open).collect()
+    /// Whether an open policy has been blamed for a shadow.
+    pub fn is_shadowing(&self, policy: &Policy) -> bool {
+        let shadows = || self.shadows(self.catalog.relation(policy.table));
+        let blamed = || Rc::new(shadows().into_iter().flat_map(|shadow| shadow.open).collect());
+        self.shadowing.get(policy.table, blamed).contains(&policy.oid)
     }
 }

@@ -292,7 +292,8 @@ impl<'a> View<'a> {
         }
     }
 
-    /// For a `security_barrier` view that filters a source, the only columns by which an UPDATE can move a row out of sight.
+    /// For a `security_barrier` view that filters a source, the only columns by which an UPDATE can move a
+    /// row out of sight.
     pub fn tested_columns(&self, source: Oid) -> Option<&[i16]> {
         self.filtered_here
             .contains(&source)
