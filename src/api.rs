@@ -91,9 +91,28 @@ fn waive(
 }
 
 #[pg_extern(sql = false)]
+fn waive_all(reason: Option<Text>, until: Option<Text>, kind: Option<Text>, schema: Option<Text>) -> i64 {
+    let reason = required(reason, "p_reason");
+    declarations::waive_all(&reason, until.as_deref(), kind.as_deref(), schema.as_deref()).or_raise() as i64
+}
+
+#[pg_extern(sql = false)]
 fn unwaive(kind: Option<Text>, object: Option<Text>, relation: Option<Text>) {
     let (kind, object) = (required(kind, "p_kind"), required(object, "p_object"));
     declarations::unwaive(&Target::new(&kind, &object, relation.as_deref()).or_raise()).or_raise();
+}
+
+#[pg_trigger(sql = false)]
+fn write_declarations<'a>(
+    trigger: &'a PgTrigger<'a>,
+) -> Result<Option<PgHeapTuple<'a, AllocatedByPostgres>>, PgTriggerError> {
+    declarations::on_write(&trigger.extra_args()?.concat(), pg::Write::of(trigger)).or_raise();
+    Ok(trigger.new().or_else(|| trigger.old()))
+}
+
+#[pg_extern(sql = false)]
+fn take_over_tables() {
+    declarations::take_over_tables().or_raise();
 }
 
 #[pg_extern(sql = false)]

@@ -19,6 +19,8 @@ pub enum Error {
     Broken { summary: String, breaches: String },
     #[error("watch() needs the extension pg_living_assertions")]
     NoLivingAssertions,
+    #[error("permission denied to register a watch with pg_living_assertions")]
+    CannotWatch(String),
     #[error("assertion \"{0}\" already exists with another check")]
     AssertionTaken(String),
 
@@ -59,7 +61,7 @@ impl Error {
             }
             Error::AssertionTaken(_) => Code::ERRCODE_DUPLICATE_OBJECT,
             Error::NoSuchRule(_) | Error::UnknownRole(_) => Code::ERRCODE_UNDEFINED_OBJECT,
-            Error::CannotBecome(_) | Error::UnsafeRole(_) | Error::NestedProbe => {
+            Error::CannotBecome(_) | Error::UnsafeRole(_) | Error::NestedProbe | Error::CannotWatch(_) => {
                 Code::ERRCODE_INSUFFICIENT_PRIVILEGE
             }
             Error::CannotProbe(_) => Code::ERRCODE_FEATURE_NOT_SUPPORTED,
@@ -71,6 +73,7 @@ impl Error {
         match self {
             Error::Server(cause) | Error::NoProof(cause) => cause.detail.clone(),
             Error::DeferredChecksFail(cause) => Some(format!("The check reported: {}.", cause.message)),
+            Error::CannotWatch(missing) => Some(format!("The caller lacks {missing}.")),
             Error::Broken { breaches, .. } => Some(breaches.clone()),
             Error::CannotBecome(_) => {
                 Some("Both current_user and session_user must be allowed to become it.".into())

@@ -84,6 +84,21 @@ pub fn with_settings<T>(settings: &[(&str, &str)], work: impl FnOnce() -> T) -> 
     result
 }
 
+/// What `work` creates belongs to no extension, even if some extension's script is running.
+pub fn outside_extension_script<T>(work: impl FnOnce() -> T) -> T {
+    struct Was(bool);
+    impl Drop for Was {
+        fn drop(&mut self) {
+            // SAFETY: a backend has one thread.
+            unsafe { pg_sys::creating_extension = self.0 };
+        }
+    }
+
+    // SAFETY: as above.
+    let _until_return = Was(unsafe { (&raw mut pg_sys::creating_extension).replace(false) });
+    work()
+}
+
 pub fn is_read_only() -> bool {
     // SAFETY: a backend has one thread.
     unsafe { pg_sys::XactReadOnly }

@@ -1,4 +1,4 @@
-//! Locks on tables, and the session's advisory locks, which no rollback restores.
+//! Locks on tables and functions, and the session's advisory locks, which no rollback restores.
 
 use pgrx::pg_sys::{self, LOCKMODE, LOCKTAG};
 
@@ -16,6 +16,14 @@ pub fn lock_table(table: u32, with_children: bool) -> Vec<u32> {
         let list = &*pg_sys::find_all_inheritors(table.into(), mode, std::ptr::null_mut());
         (0..list.length as usize).map(|place| (*list.elements.add(place)).oid_value.to_u32()).collect()
     }
+}
+
+/// Until the transaction ends. Calling the function does not wait for this.
+pub fn lock_function(function: u32) {
+    // SAFETY: any oid can be locked.
+    unsafe {
+        pg_sys::LockDatabaseObject(pg_sys::ProcedureRelationId, function.into(), 0, pg_sys::ExclusiveLock as LOCKMODE)
+    };
 }
 
 #[derive(serde::Deserialize)]

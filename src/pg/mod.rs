@@ -11,19 +11,21 @@ mod server;
 mod spi;
 mod statement;
 mod text;
+mod trigger;
 mod utility;
 
 pub use context::{
     Subtransaction, current_catalog, has_pending_triggers, has_written, in_restricted_operation,
-    is_read_only, subtransaction, with_settings,
+    is_read_only, outside_extension_script, subtransaction, with_settings,
 };
 pub use deadline::{Stop, with_deadline};
-pub use locks::keeping_advisory_locks;
+pub use locks::{keeping_advisory_locks, lock_function};
 pub use report::{Report, raise};
 pub use server::{Spi, select, select_one};
-pub use spi::execute;
+pub use spi::{execute, execute_on_latest};
 pub use statement::{Output, Parameter, run_statement, statement_kinds};
 pub use text::{Jsonb, Text};
+pub use trigger::Write;
 pub use utility::{inspecting_utilities, is_inspecting_utilities};
 
 /// The major version that this library was built for, which is that of the server that loaded it.

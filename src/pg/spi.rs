@@ -5,6 +5,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char, c_int};
+use std::ptr::null_mut;
 
 use pgrx::{PgTupleDesc, pg_sys};
 use promise_guard_core::server::{Argument, Rows, Statement};
@@ -61,15 +62,24 @@ fn prepare_and_keep(statement: &Statement) -> pg_sys::SPIPlanPtr {
     })
 }
 
-/// A read-only statement runs on the active snapshot.
-fn run(statement: &Statement, prepare: fn(&Statement) -> pg_sys::SPIPlanPtr, is_read_only: bool) -> Rows {
+/// What a statement sees, and whether it may write.
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    ReadActive,
+    WriteAsUsual,
+    WriteLatest,
+}
+
+fn run(statement: &Statement, prepare: fn(&Statement) -> pg_sys::SPIPlanPtr, mode: Mode) -> Rows {
     connected(|| {
         let plan = prepare(statement);
         let (mut values, nulls): (Vec<_>, Vec<_>) = statement.arguments.iter().map(bind).unzip();
         // SAFETY: the same text always comes with the same types of argument. The result is read at once.
         unsafe {
             assert_eq!(pg_sys::SPI_getargcount(plan) as usize, values.len());
-            let status = pg_sys::SPI_execute_plan(plan, values.as_mut_ptr(), nulls.as_ptr(), is_read_only, 0);
+            let snapshot = if mode == Mode::WriteLatest { pg_sys::GetLatestSnapshot() } else { null_mut() };
+            let (values, nulls, is_read_only) = (values.as_mut_ptr(), nulls.as_ptr(), mode == Mode::ReadActive);
+            let status = pg_sys::SPI_execute_snapshot(plan, values, nulls, snapshot, null_mut(), is_read_only, true, 0);
             assert!(status >= 0, "SPI failed with status {status}");
             match pg_sys::SPI_tuptable.as_ref() {
                 Some(table) => as_text(table),
@@ -121,18 +131,27 @@ unsafe fn as_text(table: &pg_sys::SPITupleTable) -> Rows {
 
 /// Runs a query on the active snapshot.
 pub(super) fn read(statement: &Statement) -> Rows {
-    run(statement, prepare, true)
+    run(statement, prepare, Mode::ReadActive)
 }
 
 /// The same for one of the fixed queries on the catalogs, which cost more to plan than to run on a small one.
 pub(super) fn read_catalog(statement: &Statement) -> Rows {
-    run(statement, prepare_and_keep, true)
+    run(statement, prepare_and_keep, Mode::ReadActive)
 }
 
 /// Runs a statement that may write, on the transaction's snapshot, and returns its first value.
 /// Every argument is a text, which the statement casts as it needs.
 pub fn execute(sql: &str, arguments: &[Option<&str>]) -> Option<String> {
+    first_value(sql, arguments, Mode::WriteAsUsual)
+}
+
+/// The same, on all that has been committed by now, whatever the isolation level.
+pub fn execute_on_latest(sql: &str, arguments: &[Option<&str>]) -> Option<String> {
+    first_value(sql, arguments, Mode::WriteLatest)
+}
+
+fn first_value(sql: &str, arguments: &[Option<&str>], mode: Mode) -> Option<String> {
     let statement =
         Statement { sql: sql.into(), arguments: arguments.iter().copied().map(Argument::text).collect() };
-    run(&statement, prepare, false).first_value().map(str::to_owned)
+    run(&statement, prepare, mode).first_value().map(str::to_owned)
 }

@@ -6,7 +6,7 @@ use std::ptr::{null, null_mut};
 use pgrx::pg_sys::{self, Datum, NodeTag, Oid};
 
 use super::spi::connected;
-use super::text::{c_string, decode};
+use super::text::{c_string, decode, row_as_json};
 
 /// A value for `$n`, as text for its type's input function.
 pub struct Parameter {
@@ -90,11 +90,7 @@ unsafe fn drain(portal: pg_sys::Portal, row_limit: u32) -> Output {
             pg_sys::SPI_cursor_fetch(portal, true, row_limit.into());
             let (table, fetched) = (&*pg_sys::SPI_tuptable, pg_sys::SPI_processed as usize);
             let shape = pg_sys::BlessTupleDesc(table.tupdesc);
-            rows.extend((0..fetched).filter_map(|row| {
-                let record = pg_sys::heap_copy_tuple_as_datum(*table.vals.add(row), shape);
-                let json = pgrx::direct_function_call_as_datum(pg_sys::row_to_json, &[Some(record)])?;
-                decode(pg_sys::text_to_cstring(json.cast_mut_ptr()))
-            }));
+            rows.extend((0..fetched).map(|row| row_as_json(*table.vals.add(row), shape)));
         }
         // The rest is run and counted, but not kept.
         pg_sys::SPI_cursor_move(portal, true, c_long::MAX);

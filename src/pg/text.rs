@@ -44,6 +44,17 @@ pub(super) fn c_string(text: &str) -> CString {
     CString::new(encode(text)).expect("the server's text has no NUL")
 }
 
+/// # Safety
+/// The tuple is of this shape, which is a relation's or has been blessed.
+pub(super) unsafe fn row_as_json(tuple: pg_sys::HeapTuple, shape: pg_sys::TupleDesc) -> String {
+    // SAFETY: the caller's promise. row_to_json takes a record, and returns a text that is never NULL.
+    unsafe {
+        let record = pg_sys::heap_copy_tuple_as_datum(tuple, shape);
+        let json = pgrx::direct_function_call_as_datum(pg_sys::row_to_json, &[Some(record)]);
+        json.and_then(|json| decode(pg_sys::text_to_cstring(json.cast_mut_ptr()))).unwrap_or_default()
+    }
+}
+
 /// An argument of any SQL type as its text, or a `text` result.
 #[derive(Debug)]
 pub struct Text(pub String);

@@ -37,7 +37,7 @@ pub fn summary(breaches: &[Finding]) -> String {
     if breaches.is_empty() {
         return "no breaches".into();
     }
-    list(breaches, "; ", |breach| format!("{} on {}", breach.kind, breach.object))
+    list(breaches, "; ", Finding::title)
 }
 
 pub fn assert_kept(schema: Option<&str>) -> Result<()> {
@@ -58,7 +58,7 @@ pub fn assert_kept(schema: Option<&str>) -> Result<()> {
                 }
                 Some(fix) => fix,
             };
-            format!("{} on {}: {}\nFix: {fix}", breach.kind, breach.object, breach.detail)
+            format!("{}: {}\nFix: {fix}", breach.title(), breach.detail)
         }),
     })
 }

@@ -1,5 +1,6 @@
 //! Registers the scan with pg_living_assertions, which remembers its verdicts.
 
+use promise_guard_core::catalog::Installation;
 use promise_guard_core::load::Scope;
 use promise_guard_core::server::{Query, on_snapshot};
 
@@ -20,11 +21,23 @@ struct Live {
     check_sql: String,
 }
 
+#[derive(serde::Deserialize)]
+struct Missing {
+    privilege: String,
+    is_for_reading: bool,
+}
+
 pub fn watch(schema: Option<&str>) -> Result<i64> {
+    Installation::load(&mut Spi::default())?;
     on_snapshot(&mut Spi::default(), |server| Scope::resolve(server, schema))?;
     let assertion: Assertion = pg::select_one(Query::new(include_str!("assertion.sql")).text(schema));
     if !assertion.registry_is_installed {
         return Err(Error::NoLivingAssertions);
+    }
+    let missing: Vec<Missing> = pg::select(Query::new(include_str!("missing_rights.sql")));
+    let refusal = || Error::CannotWatch(Vec::from_iter(missing.iter().map(|it| &*it.privilege)).join(", "));
+    if missing.iter().any(|missing| missing.is_for_reading) {
+        return Err(refusal());
     }
     let name = Some(assertion.name.as_str());
 
@@ -34,6 +47,7 @@ pub fn watch(schema: Option<&str>) -> Result<i64> {
     match pg::select::<Live>(Query::new(include_str!("live_assertion.sql")).text(name)).pop() {
         Some(live) if live.check_sql == assertion.check_sql => Ok(live.id),
         Some(_) => Err(Error::AssertionTaken(assertion.name)),
+        None if !missing.is_empty() => Err(refusal()),
         None => {
             let arguments = [name, Some(&assertion.claim), Some(&assertion.check_sql)];
             let id = pg::execute(include_str!("declare_assertion.sql"), &arguments);

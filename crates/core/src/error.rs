@@ -16,6 +16,10 @@ pub enum Error {
     UnsupportedServer(u32),
     #[error("cannot read a row of the catalog: {0}")]
     UnreadableRow(String),
+    #[error("schema promise_guard has been renamed to {0}, so waivers and grant rules cannot be found")]
+    MovedSchema(String),
+    #[error("function promise_guard.{function}() holds declarations, and belongs to a role that may not make them")]
+    UntrustedDeclarations { function: String, owner: String },
 
     #[error("unknown kind \"{0}\"")]
     UnknownKind(String),
@@ -56,7 +60,7 @@ impl Error {
                 Sort::Object(ObjectType::Table | ObjectType::Sequence) => "42P01",
                 Sort::Object(ObjectType::Function) => "42883",
             },
-            Error::CannotExamine(_) => "55000",
+            Error::CannotExamine(_) | Error::MovedSchema(_) | Error::UntrustedDeclarations { .. } => "55000",
             Error::Server { sqlstate, .. } => sqlstate,
         }
     }
@@ -73,6 +77,10 @@ impl Error {
             Error::UnknownSchema { similar: Some(similar), .. } => {
                 &format!("Perhaps you meant {similar}. Pass the name as it is stored, without double quotes.")
             }
+            Error::MovedSchema(name) => &format!("Undo that with ALTER SCHEMA {name} RENAME TO promise_guard."),
+            Error::UntrustedDeclarations { function, owner } => &format!(
+                "Read its text. Then drop it, or keep it with ALTER FUNCTION promise_guard.{function}() OWNER TO {owner}."
+            ),
             Error::UnknownKind(_) => "The view promise_guard.kinds lists them.",
             Error::NoMatch { what: "gap", .. } => {
                 "A waiver for a whole schema hides only gaps. Name a breach itself."

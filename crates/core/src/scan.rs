@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use crate::analysis::Context;
-use crate::analysis::builds::Builds;
+use crate::analysis::builds::{Activities, Builds};
 use crate::analysis::roles::Roles;
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Role};
 use crate::checks::{self, Finding};
 use crate::error::{Error, Result};
 use crate::load::{self, Scope};
-use crate::server::{Server, on_snapshot};
+use crate::server::{Interrupts, Oid, Server, on_snapshot};
 
 const MAJORS: std::ops::RangeInclusive<u32> = 13..=19;
 
@@ -28,6 +28,20 @@ pub struct Scan {
     pub catalog: Catalog,
     pub scope: Scope,
     pub findings: Vec<Finding>,
+    pub(crate) roles: Roles,
+}
+
+impl Scan {
+    /// The findings that a new role would get through, with no more than what PUBLIC has.
+    pub(crate) fn open_to_public(&self, interrupts: Interrupts) -> Vec<Finding> {
+        let (mut rows, stranger) = (self.catalog.roles.clone(), Oid::MAX);
+        rows.roles.push(Role { oid: stranger, ..Role::default() });
+        let roles = Roles::new(&rows);
+        let cx = Context::new(&self.catalog, &roles, Activities::default(), interrupts);
+        let mut findings = checks::run(&cx, self.scope.schema);
+        findings.retain(|it| it.extent.grantees.as_ref().is_some_and(|set| roles.contains(set, stranger)));
+        findings
+    }
 }
 
 /// Scans one schema or all, and hands the result to `work` on the same snapshot.
@@ -56,7 +70,7 @@ pub fn scan<T>(
             let roles = Roles::new(&catalog.roles);
             let findings =
                 checks::run(&Context::new(&catalog, &roles, activities, server.interrupts()), scope.schema);
-            work(server, Scan { catalog, scope, findings }).map(Some)
+            work(server, Scan { catalog, scope, findings, roles }).map(Some)
         })?;
         if let Some(result) = outcome {
             return Ok(result);

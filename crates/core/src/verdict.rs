@@ -16,12 +16,12 @@ pub struct Verdict {
 
 /// Judges one schema, or with None all.
 pub fn verdict(server: &mut dyn Server, schema: Option<&str>, depth: Depth) -> Result<Verdict> {
-    scan(server, schema, depth, |server, scan| {
+    scan(server, schema, depth, |server, mut scan| {
         let waivers = Waivers::in_force(&scan.catalog.waivers);
         let StoredRules { audits, stale } = StoredRules::audit(server, &scan.catalog.grant_rules, schema)?;
-        let mut findings = scan.findings;
+        let mut findings = std::mem::take(&mut scan.findings);
         findings.extend(stale);
-        findings.retain(|finding| !waivers.hide(finding));
+        findings.retain(|finding| !waivers.hide(&scan, finding));
         for audit in &audits {
             let runs = audit.runs().flat_map(|run| waivers.reduce(audit, run));
             findings.extend(grants::findings(audit, runs, !waivers.touch(audit)));

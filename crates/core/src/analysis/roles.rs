@@ -134,6 +134,12 @@ impl Roles {
         closure(&self.groups, roles, via)
     }
 
+    /// Those of a set that inherit from no other role in it.
+    pub fn topmost<'a>(&'a self, set: &'a RoleSet) -> impl Iterator<Item = &'a Role> {
+        let inherits = |place: &u32| self.groups[*place as usize].iter().any(|it| it.inherits && set.contains(it.to));
+        set.iter().filter(move |place| !inherits(place)).map(|place| &self.roles[place as usize])
+    }
+
     /// Those that have a role's rights with no SET ROLE, itself included. Being a superuser does not count.
     pub fn with_rights_of(&self, role: Oid) -> &RoleSet {
         match self.places.get(&role) {

@@ -9,7 +9,6 @@ use crate::sql::Ident;
 pub struct Database {
     pub oid: Oid,
     pub name: Ident,
-    pub extension_version: Option<String>,
     /// Whether this session has a setting that silences triggers, wherever that comes from.
     pub is_silenced: bool,
 }
@@ -17,11 +16,6 @@ pub struct Database {
 impl Database {
     pub fn query() -> Query {
         Query::new(include_str!("database.sql"))
-    }
-
-    /// Until `ALTER EXTENSION UPDATE`, a newer library serves an install with no tables for waivers and rules.
-    pub fn has_declarations(&self) -> bool {
-        self.extension_version.as_ref().is_some_and(|version| version != "0.1.0")
     }
 }
 

@@ -1,5 +1,4 @@
 SELECT oid, quote_ident(datname) AS name,
-       (SELECT extversion FROM pg_extension WHERE extname = 'pg_promise_guard') AS extension_version,
        current_setting('session_replication_role') = 'replica'
            OR current_setting('event_triggers') = 'off' -- since 17
            AS is_silenced

@@ -13,6 +13,7 @@ mod function;
 mod grant;
 mod index;
 mod inheritance;
+mod installation;
 mod maintenance;
 mod policy;
 mod relation;
@@ -32,6 +33,7 @@ pub use function::Function;
 pub use grant::{AclItem, Grant, Grants, PUBLIC, Privilege};
 pub use index::Index;
 pub use inheritance::{Inheritance, Link};
+pub use installation::{Declarations, Installation};
 pub use maintenance::{IndexVersion, Lock, LockMode, Maintenance, Replacement};
 pub use policy::{Clause, Policy, PolicyShape};
 pub use relation::{Persistence, Relation, RelationKind};
@@ -101,6 +103,7 @@ pub struct Catalog {
 
     /// What belongs to an extension that a superuser owns, as the oids of its catalog and of itself.
     pub extension_members: HashSet<(Oid, Oid)>,
+    pub installation: Installation,
     pub waivers: Vec<StoredWaiver>,
     pub grant_rules: Vec<StoredRule>,
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use crate::server::{Batch, Oid, Query};
 use crate::sql::Ident;
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 pub struct Role {
     pub oid: Oid,
     pub name: Ident,
@@ -27,7 +27,7 @@ impl Role {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Membership {
     pub member: Oid,
     pub role: Oid,
@@ -36,7 +36,7 @@ pub struct Membership {
     pub can_set: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct RoleRows {
     pub roles: Vec<Role>,
     pub memberships: Vec<Membership>,

@@ -20,6 +20,7 @@ pub fn check(cx: &Context, report: &mut Report) {
         catalog.indexes.get(trigger.index).is_some_and(|index| cx.keys.unguarded(index).is_empty())
     };
     for mut idle in triggers::of_constraints(catalog, ConstraintKind::Key) {
+        let tables: Vec<_> = idle.triggers.iter().map(|trigger| trigger.table).collect();
         idle.triggers.retain(|trigger| !catalog.is_partitioned(trigger.table));
         let draft = if idle.triggers.is_empty() {
             continue;
@@ -31,6 +32,7 @@ pub fn check(cx: &Context, report: &mut Report) {
             ))
         };
         let draft = with_trigger_repair(catalog, idle.declared, &idle.triggers, draft)
+            .concerning(tables)
             .also_in(schemas_of(catalog, idle.triggers.iter().map(|trigger| trigger.table)));
         report.add(Subject::Constraint(idle.declared.oid), draft);
     }

@@ -31,6 +31,7 @@ pub fn check(cx: &Context, report: &mut Report) {
             "Orphans can go in, and the fix does not recheck rows written meanwhile: \
              this foreign key's triggers do not fire on",
         )
+        .concerning(idle.triggers.iter().map(|trigger| trigger.table))
         .also_in(schemas_of(catalog, referencing.map(|trigger| trigger.table)));
         report.add(
             Subject::Constraint(idle.declared.oid),

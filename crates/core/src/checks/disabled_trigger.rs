@@ -57,6 +57,7 @@ pub fn check(cx: &Context, report: &mut Report) {
         let draft = draft
             .evidence(evidence)
             .fix(Fix::from_iter(off.iter().map(enable)))
+            .concerning(off.iter().map(|(_, copy)| copy.table))
             .also_in(schemas_of(catalog, idle.triggers.iter().map(|copy| copy.table)));
         report.add(Subject::Trigger(idle.declared.oid), draft);
     }

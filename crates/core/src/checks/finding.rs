@@ -1,6 +1,9 @@
 //! One broken promise, as users see it.
 
+use std::rc::Rc;
+
 use super::Kind;
+use crate::analysis::roles::RoleSet;
 use crate::server::Oid;
 
 /// In the order of the report: breaches first.
@@ -34,6 +37,18 @@ pub enum Subject {
     EventTrigger(Oid),
 }
 
+/// How far a finding reaches. A waiver keeps this by name, and hides the finding only while it reaches no further.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Extent {
+    pub(crate) tables: Vec<Oid>,
+    /// The roles that get through. Those that later join one of them are no news.
+    pub(crate) grantees: Option<Rc<RoleSet>>,
+    /// The logins that get through, each of which is.
+    pub(crate) logins: Option<Rc<RoleSet>>,
+    /// Anything else, such as what a stale rule has lost.
+    pub(crate) names: Vec<String>,
+}
+
 /// It serializes as the seven columns of `promise_break`.
 #[derive(Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Finding {
@@ -47,14 +62,21 @@ pub struct Finding {
     /// None for a setting or a grant rule.
     #[serde(skip)]
     pub subject: Option<Subject>,
-    /// What a waiver must cover besides the object: the names that a stale rule has lost.
     #[serde(skip)]
-    pub parts: Vec<String>,
+    pub extent: Extent,
 }
 
 impl Finding {
     pub fn is_breach(&self) -> bool {
         self.severity == Severity::Breach
+    }
+
+    /// For a message. The table is needed, since a hundred triggers may have one name.
+    pub fn title(&self) -> String {
+        match self.relation.as_ref().filter(|table| **table != self.object) {
+            Some(table) => format!("{} on {} (table {table})", self.kind, self.object),
+            None => format!("{} on {}", self.kind, self.object),
+        }
     }
 
     /// The order of the report, which is the same on every run.

@@ -44,10 +44,12 @@ pub fn check(cx: &Context, report: &mut Report) {
         let (referencing, referenced) = (lacking(key.table, true), lacking(key.referenced, false));
         let tables =
             referencing.iter().copied().chain(referenced).filter(|oid| catalog.relations.contains_key(oid));
-        let tables = catalog.names(tables);
-        let Some(first) = tables.first() else { continue };
+        let tables = tables.collect_vec();
+        let names = catalog.names(tables.iter().copied());
+        let Some(first) = names.first() else { continue };
         let draft = Draft::breach("Orphans can go in, because this foreign key lacks its triggers on")
-            .naming(&tables)
+            .naming(&names)
+            .concerning(tables)
             .evidence(format!("pg_trigger has fewer than two rows for the constraint on {first}"))
             .fix(recreate(catalog, key))
             .also_in(schemas_of(catalog, referencing));

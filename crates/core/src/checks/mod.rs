@@ -8,7 +8,7 @@ mod policy_fixes;
 mod report;
 mod wording;
 
-pub use finding::{Finding, Severity, Subject};
+pub use finding::{Extent, Finding, Severity, Subject};
 pub use place::Place;
 
 use fix::Fix;
@@ -30,7 +30,7 @@ macro_rules! kinds {
         $(mod $file;)*
         $(mod $rule_file;)*
 
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
         #[serde(into = "&str")]
         pub enum Kind {
             $($kind,)*
@@ -98,6 +98,11 @@ impl Kind {
 
     pub fn name(self) -> &'static str {
         KINDS[self as usize].1
+    }
+
+    /// Whether `relation` tells two findings of one name apart. For these it is only the first of several tables.
+    pub fn is_on_one_table(self) -> bool {
+        !matches!(self, Kind::RlsBypassedByView | Kind::RlsBypassedByFunction)
     }
 
     pub fn documentation(self) -> &'static Documentation {

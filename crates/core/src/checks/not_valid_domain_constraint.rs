@@ -19,6 +19,7 @@ pub fn check(cx: &Context, report: &mut Report) {
             "Values of domain {name} older than this constraint were never checked, and can be copied into new rows"
         ))
         .evidence(format!("pg_constraint.convalidated = false on domain {name}"))
+        .about(format!("domain {name}"))
         .fix_or(
             (!domain.is_stored_nested).then(|| validate.into()),
             "It cannot be validated while a column holds it inside an array, a range or a composite: \

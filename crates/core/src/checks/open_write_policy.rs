@@ -81,10 +81,12 @@ fn draft(cx: &Context, policy: &Policy, holders: &BTreeSet<i16>, writers: [Set; 
         open.map(|((_, act), writers)| (sets.intersection(writers, model.policies.under(policy)), act));
     let (roles, acts): (Vec<Set>, Vec<&str>) = open.filter(|(roles, _)| !roles.is_empty()).unzip();
     acts.first()?;
-    let (roles, acts) = (some_roles(cx, &sets.get(sets.union(roles))), acts.iter().join(" and "));
+    let grantees = sets.get(sets.union(roles));
+    let (roles, may) = (some_roles(cx, &grantees), acts.iter().join(" and "));
     let draft =
-        Draft::gap(format!("Roles that read only some rows (such as {roles}) may {acts} under this policy"))
+        Draft::gap(format!("Roles that read only some rows (such as {roles}) may {may} under this policy"))
             .choices("Give it the condition of the policy for SELECT, or waive it if that is meant");
+    let draft = acts.into_iter().fold(draft.open_to(grantees), |draft, act| draft.about(act.into()));
     Some(draft.evidence("pg_policy.polqual or polwithcheck does not test who asks"))
 }
 

@@ -5,7 +5,7 @@ use super::wording::schemas_of;
 use super::{Documentation, Draft, Fix, Report, Subject};
 use crate::analysis::row_security::Bypass;
 use crate::analysis::{Context, families};
-use crate::catalog::Relation;
+use crate::catalog::{Privilege, Relation};
 use crate::server::Oid;
 
 pub const DOCUMENTATION: Documentation = Documentation {
@@ -28,7 +28,9 @@ pub fn check(cx: &Context, report: &mut Report) {
             !catalog.relation(*table).has_row_security && !catalog.relation(*table).is_temporary()
         };
         let also = if family.partitions.is_empty() { "" } else { "; it is also off on" };
-        let draft = if relatives.into_iter().filter(is_open).any(|table| cx.row_security().is_used(table)) {
+        let (model, open) = (cx.row_security(), relatives.into_iter().filter(is_open));
+        let users = model.sets.union(open.flat_map(|table| Privilege::COMMANDS.map(|it| model.users(table, it))));
+        let draft = if !users.is_empty() {
             Draft::breach(format!(
                 "Row security is off, so the policies filter nothing and whoever may use the table \
                  reaches every row{also}"
@@ -48,6 +50,8 @@ pub fn check(cx: &Context, report: &mut Report) {
                 fixes.map(Fix::all),
                 "Drop the policies, or enable row security once they work for every role and command in use",
             )
+            .concerning(family.tables().map(|table| table.oid))
+            .open_to(model.sets.get(users))
             .also_in(schemas_of(catalog, partitions()));
         report.add(Subject::Relation(family.root.oid), draft);
     }

@@ -1,6 +1,9 @@
 //! Names what the checks find, and leaves out what is outside the scope or not the user's to answer for.
 
-use super::{Finding, Fix, Kind, Place, Severity, Subject};
+use std::rc::Rc;
+
+use super::{Extent, Finding, Fix, Kind, Place, Severity, Subject};
+use crate::analysis::roles::RoleSet;
 use crate::catalog::Catalog;
 use crate::server::Oid;
 use crate::sql::some_of;
@@ -14,13 +17,14 @@ pub struct Draft {
     fix: Fix,
     table: Option<Oid>,
     schemas: Vec<Oid>,
+    extent: Extent,
 }
 
 impl Draft {
     /// `detail` is a sentence without its full stop.
     pub fn new(severity: Severity, detail: impl Into<String>) -> Draft {
-        let (choices, evidence, fix) = Default::default();
-        Draft { severity, detail: detail.into(), choices, evidence, fix, table: None, schemas: Vec::new() }
+        let (choices, evidence, fix, schemas, extent) = Default::default();
+        Draft { severity, detail: detail.into(), choices, evidence, fix, table: None, schemas, extent }
     }
 
     pub fn breach(detail: impl Into<String>) -> Draft {
@@ -64,6 +68,28 @@ impl Draft {
     /// The table whose guarantee it is, where that is not the subject's own.
     pub fn table(self, table: Oid) -> Draft {
         Draft { table: Some(table), ..self }
+    }
+
+    /// The tables on which the promise fails. A waiver keeps them, as it does what the next three give.
+    pub fn concerning(mut self, tables: impl IntoIterator<Item = Oid>) -> Draft {
+        self.extent.tables.extend(tables);
+        self
+    }
+
+    pub fn open_to(mut self, grantees: Rc<RoleSet>) -> Draft {
+        self.extent.grantees = Some(grantees);
+        self
+    }
+
+    pub fn for_logins(mut self, logins: Rc<RoleSet>) -> Draft {
+        self.extent.logins = Some(logins);
+        self
+    }
+
+    /// What tells it from another finding with the same object and relation.
+    pub fn about(mut self, name: String) -> Draft {
+        self.extent.names.push(name);
+        self
     }
 
     /// The schemas whose scan lists it too.
@@ -117,7 +143,7 @@ impl<'a> Report<'a> {
             evidence: draft.evidence,
             fix: draft.fix.into_text(),
             subject,
-            parts: Vec::new(),
+            extent: draft.extent,
         });
     }
 }

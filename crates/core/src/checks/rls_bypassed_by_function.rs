@@ -35,6 +35,8 @@ pub fn check(cx: &Context, report: &mut Report) {
             why_it_gets_more(cx, function.owner, first)
         ))
         .table(first)
+        .concerning(tables.iter().copied())
+        .open_to(model.sets.get(callers))
         .also_in(schemas_of(catalog, tables).chain([function.schema]));
         report.add(Subject::Function(function.oid), draft);
     }

@@ -3,10 +3,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::policy_fixes::protect_like;
-use super::wording::{MOST_ROLES, schemas_of, some_roles};
+use super::wording::{schemas_of, some_roles};
 use super::{Documentation, Draft, Fix, Report, Subject};
 use crate::analysis::Context;
-use crate::analysis::roles::RoleSet;
 use crate::analysis::row_security::RelativeLeak;
 use crate::catalog::Catalog;
 use crate::server::Oid;
@@ -35,10 +34,8 @@ pub fn check(cx: &Context, report: &mut Report) {
 
     for (root, leaks) in by_root {
         let (sets, ways) = (&cx.row_security().sets, || leaks.iter().map(|leak| leak.way.oid).dedup());
-        let users = leaks.iter().map(|leak| leak.users.all(sets)).unique();
-        let roles =
-            RoleSet::from_iter(users.flat_map(|set| sets.get(set).iter().take(MOST_ROLES).collect_vec()));
-        let roles = some_roles(cx, &roles);
+        let grantees = sets.get(sets.union(leaks.iter().map(|leak| leak.users.all(sets))));
+        let roles = some_roles(cx, &grantees);
         let draft = if leaks.iter().all(|leak| leak.users.unscreened.is_empty()) {
             Draft::gap(format!(
                 "Only a view's own filter or declaration, and no policy, keeps roles that row security binds \
@@ -57,6 +54,10 @@ pub fn check(cx: &Context, report: &mut Report) {
         let draft = draft
             .naming(&catalog.names(ways()))
             .evidence(ways().map(|way| state(catalog, way)).min().unwrap_or_default())
+            .concerning(ways())
+            // A parent that is protected would stand for all its partitions, the sound ones too.
+            .concerning(leaks.iter().filter(|leak| leak.is_ancestor).map(|leak| leak.table.oid))
+            .open_to(grantees)
             .also_in(schemas_of(catalog, ways().chain(leaks.iter().map(|leak| leak.table.oid))));
         report.add(Subject::Relation(root), draft);
     }
@@ -73,7 +74,7 @@ fn state(catalog: &Catalog, oid: Oid) -> String {
     )
 }
 
-/// The farthest ancestor, and of several the oldest.
+/// The farthest ancestor, and of several the first by name, which a restore keeps.
 fn root_of(catalog: &Catalog, table: Oid) -> Oid {
     let parents = |level: &BTreeSet<Oid>| {
         let parents: BTreeSet<Oid> =
@@ -82,7 +83,7 @@ fn root_of(catalog: &Catalog, table: Oid) -> Oid {
     };
     std::iter::successors(Some([table].into()), parents)
         .last()
-        .and_then(|mut top| top.pop_first())
+        .and_then(|top| top.into_iter().min_by_key(|table| catalog.name(*table)))
         .unwrap_or(table)
 }
 

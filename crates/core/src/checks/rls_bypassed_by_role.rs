@@ -46,11 +46,12 @@ pub fn check(cx: &Context, report: &mut Report) {
     for family in families::of(catalog, with_policies().filter(is_found)) {
         let users = sets.union(family.tables().map(users));
         let also = if family.partitions.is_empty() { "" } else { "; the same holds for" };
+        let logins = sets.get(users);
         let draft = if users.is_empty() {
             Draft::gap(format!("Every login bypasses row security, so the policies apply to no query{also}"))
                 .evidence("pg_roles.rolsuper or rolbypassrls = true for every role that can log in")
         } else {
-            let users = some_roles(cx, &sets.get(users));
+            let users = some_roles(cx, &logins);
             Draft::breach(format!(
                 "The logins that the policies are for ({users}) bypass row security, and read and write \
                  every row{also}"
@@ -59,6 +60,7 @@ pub fn check(cx: &Context, report: &mut Report) {
         };
         let partitions = family.partitions.iter().map(|table| table.oid).collect_vec();
         let draft = draft.naming(&catalog.names(partitions.iter().copied())).choices(CHOICES);
+        let draft = draft.concerning(family.tables().map(|table| table.oid)).for_logins(logins);
         report.add(Subject::Relation(family.root.oid), draft.also_in(schemas_of(catalog, partitions)));
     }
 }

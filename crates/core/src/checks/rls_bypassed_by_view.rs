@@ -26,7 +26,8 @@ pub fn check(cx: &Context, report: &mut Report) {
     }
     let model = cx.row_security();
     for ViewLeak { view, tables, users, cause } in model.view_leaks() {
-        let roles = some_roles(cx, &model.sets.get(users.all(&model.sets)));
+        let grantees = model.sets.get(users.all(&model.sets));
+        let roles = some_roles(cx, &grantees);
         let outer_view = users.outer_view.as_ref().filter(|_| users.direct.is_empty());
         let way = outer_view.map(|name| format!(", by way of {name},")).unwrap_or_default();
         let (reader, what) =
@@ -54,6 +55,8 @@ pub fn check(cx: &Context, report: &mut Report) {
             .naming(&catalog.names(tables.iter().copied()))
             .evidence(evidence(cx, view, cause))
             .table(cause.table)
+            .concerning(tables.iter().copied())
+            .open_to(grantees)
             .also_in(schemas);
         report.add(Subject::Relation(view.oid), draft);
     }

@@ -66,7 +66,8 @@ fn check_schema(cx: &Context, report: &mut Report, tables: &[&Relation]) {
             .choices(
                 "Create policies and enable row security, revoke it, or waive it if it is open on purpose",
             )
-            .evidence("pg_class.relrowsecurity = false, and pg_policy has no row for the table");
+            .evidence("pg_class.relrowsecurity = false, and pg_policy has no row for the table")
+            .open_to(sets.get(*users));
             report.add(Subject::Relation(table.oid), draft);
         }
     }

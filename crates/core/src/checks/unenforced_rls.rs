@@ -1,10 +1,18 @@
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use roaring::MultiOps;
+
 use super::policy_fixes::{bare_children, protect_like};
 use super::wording::{MOST_ROLES, schemas_of, some_roles};
 use super::{Documentation, Draft, Fix, Report, Subject};
 use crate::analysis::Context;
 use crate::analysis::families::{self, Family};
+use crate::analysis::roles::RoleSet;
 use crate::analysis::row_security::Bypass;
 use crate::catalog::Relation;
+use crate::server::Oid;
 
 pub const DOCUMENTATION: Documentation = Documentation {
     summary: "Row security is enabled but not forced, so the table's owner bypasses it.",
@@ -22,10 +30,13 @@ pub const DOCUMENTATION: Documentation = Documentation {
 pub fn check(cx: &Context, report: &mut Report) {
     let catalog = cx.catalog;
     let unforced = catalog.protected_tables().filter(|table| !table.forces_row_security);
+    let mut by_owner: HashMap<_, Rc<RoleSet>> = HashMap::default();
     for family in families::of(catalog, unforced) {
         cx.interrupts.check();
         let owner = cx.roles.name(family.root.owner);
         let also = if family.partitions.is_empty() { "" } else { "; it is not forced either on" };
+        let owners = family.tables().map(|table| table.owner).collect();
+        let mut exempt = Rc::clone(by_owner.entry(owners).or_insert_with_key(|it| exempt_logins(cx, it).into()));
         let draft = match who_bypasses(cx, &family) {
             None => Draft::gap(format!(
                 "Row security has no policy and is not forced, so the owner {owner} sees every row \
@@ -33,6 +44,9 @@ pub fn check(cx: &Context, report: &mut Report) {
             )),
             Some(Bypass::TheApplication(roles)) => {
                 let logins = cx.logins.in_place_of(cx.roles, &cx.row_security().sets.get(roles));
+                if !logins.is_subset(&exempt) {
+                    exempt = Rc::new(&*exempt | &logins);
+                }
                 let others = if logins.len() > MOST_ROLES as u64 { " and others" } else { "" };
                 let who = if logins.is_subset(&cx.roles.logins) { "logins" } else { "roles" };
                 let logins = some_roles(cx, &logins);
@@ -59,9 +73,18 @@ pub fn check(cx: &Context, report: &mut Report) {
         let draft = draft
             .naming(&catalog.names(partitions()))
             .evidence("pg_class.relrowsecurity = true, relforcerowsecurity = false")
+            .concerning(family.tables().map(|table| table.oid))
+            .for_logins(exempt)
             .also_in(schemas_of(catalog, partitions()));
         report.add(Subject::Relation(family.root.oid), draft);
     }
+}
+
+/// Those whose sessions have an owner's rights, but for superusers.
+fn exempt_logins(cx: &Context, owners: &BTreeSet<Oid>) -> RoleSet {
+    let with_rights = owners.iter().map(|owner| cx.roles.with_rights_of(*owner)).union();
+    let starting_so = cx.logins.in_place_of(cx.roles, &(&with_rights & cx.logins.session_roles()));
+    ((with_rights & &cx.logins.all) - &cx.roles.superusers) | starting_so
 }
 
 /// None if there is no policy.

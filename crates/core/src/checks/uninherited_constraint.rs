@@ -39,6 +39,7 @@ pub fn check(cx: &Context, report: &mut Report) {
                 add_to_children(catalog, promise, parent, &lacking),
                 "Give each child one that suits it, take the child out with NO INHERIT, or waive this if it is meant",
             )
+            .concerning(lacking.iter().copied())
             .also_in(schemas_of(catalog, lacking)),
             (None, Promise::Key(_)) => Draft::gap(
                 "Every child repeats this key, but two of the tables can still hold the same value",

@@ -80,6 +80,7 @@ pub fn with_index_repair(catalog: &Catalog, invalid: &InvalidIndex, draft: Draft
     draft
         .evidence(index_state(index))
         .fix(fix)
+        .concerning(invalid.unguarded.iter().copied())
         .also_in(schemas_of(catalog, invalid.unguarded.iter().copied()))
 }
 

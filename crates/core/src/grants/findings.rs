@@ -10,7 +10,7 @@ use super::objects::Object;
 use super::rule::Mode;
 use super::violation::{Remedy, Violation, WrongPrivilege};
 use crate::analysis::roles::RoleSet;
-use crate::checks::{Finding, Kind, Severity};
+use crate::checks::{Extent, Finding, Kind, Severity};
 use crate::object_type::ObjectType;
 use crate::server::Oid;
 use crate::sql::some_of;
@@ -122,8 +122,8 @@ pub fn breach(kind: Kind, object: String, detail: String, evidence: String, fix:
     } else {
         detail
     };
-    let (severity, relation, subject, parts) = (Severity::Breach, None, None, Vec::new());
-    Finding { kind, object, relation, severity, detail, evidence, fix, subject, parts }
+    let (severity, relation, subject, extent) = (Severity::Breach, None, None, Extent::default());
+    Finding { kind, object, relation, severity, detail, evidence, fix, subject, extent }
 }
 
 fn single(violation: &Violation) -> Finding {

@@ -10,7 +10,7 @@ use super::findings::breach;
 use super::objects::Object;
 use super::rule::{self, Rule};
 use crate::catalog::StoredRule;
-use crate::checks::{Finding, Kind};
+use crate::checks::{Extent, Finding, Kind};
 use crate::error::{Error, Result};
 use crate::object_type::ObjectType;
 use crate::server::Server;
@@ -87,8 +87,8 @@ fn concerns(rule: &Rule, schema: &str) -> bool {
         && (schemas.is_empty() || schemas.iter().any(|name| name == schema))
 }
 
-fn stale_rule(name: &str, cause: &str, parts: Vec<String>) -> Finding {
+fn stale_rule(name: &str, cause: &str, names: Vec<String>) -> Finding {
     let detail = format!("Grant rule \"{name}\" checks less than it says, because {cause}.");
     let evidence = format!("promise_guard.grant_rules has the rule, and {cause}");
-    Finding { parts, ..breach(Kind::StaleGrantRule, name.into(), detail, evidence, None) }
+    Finding { extent: Extent { names, ..Extent::default() }, ..breach(Kind::StaleGrantRule, name.into(), detail, evidence, None) }
 }

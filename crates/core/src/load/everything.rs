@@ -25,7 +25,8 @@ pub fn everything(server: &mut dyn Server) -> Result<Catalog> {
     let relations = || catalog.relations.keys().copied();
     let mut wave = Wave::default();
     wave.locks(&catalog);
-    wave.settings_and_declarations(&catalog.database);
+    wave.settings(&catalog.database);
+    wave.declarations(&catalog.installation)?;
     wave.roles(&catalog.database);
     wave.relation_grants(relations());
     wave.schema_grants(catalog.schemas.keys().copied());

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use crate::catalog::{
-    AclItem, Catalog, CollationVersion, Column, Database, Domain, EventTrigger, Function, IndexVersion, Lock,
+    AclItem, Catalog, CollationVersion, Column, Database, Declarations, Domain, EventTrigger, Function, IndexVersion, Installation, Lock,
     Policy, Relation, RoleRows, RuleSource, Schema, ServerSetting, StoredRule, StoredSetting, StoredWaiver,
 };
 use crate::error::Result;
@@ -85,6 +85,7 @@ impl Wave {
     /// The catalogs that are small in any database.
     pub fn database(&mut self) {
         self.0.add(Database::query(), |catalog, row| catalog.database = row);
+        self.0.add(Installation::query(), |catalog, row| catalog.installation.0.push(row));
         self.0.add(Schema::query(), |catalog, row: Schema| drop(catalog.schemas.insert(row.oid, row)));
         self.0.add(CollationVersion::query(), |catalog, row| catalog.collation_versions.push(row));
         self.0.add(EventTrigger::query(), |catalog, row: EventTrigger| {
@@ -92,7 +93,7 @@ impl Wave {
         });
     }
 
-    pub fn settings_and_declarations(&mut self, database: &Database) {
+    pub fn settings(&mut self, database: &Database) {
         self.0.add(StoredSetting::query().oids([0, database.oid]), |catalog, row| {
             catalog.stored_settings.push(row)
         });
@@ -100,10 +101,17 @@ impl Wave {
         if database.is_silenced {
             self.0.add(ServerSetting::query(), |catalog, row| catalog.server_settings.push(row));
         }
-        if database.has_declarations() {
+    }
+
+    pub fn declarations(&mut self, installation: &Installation) -> Result<()> {
+        installation.check()?;
+        if installation.may_have(Declarations::Waivers) {
             self.0.add(StoredWaiver::query(), |catalog, row| catalog.waivers.push(row));
+        }
+        if installation.may_have(Declarations::GrantRules) {
             self.0.add(StoredRule::query(), |catalog, row| catalog.grant_rules.push(row));
         }
+        Ok(())
     }
 
     pub fn roles(&mut self, database: &Database) {

@@ -35,6 +35,7 @@ pub fn suspects(server: &mut dyn Server, scope: &Scope) -> Result<Catalog> {
     let (triggers, constraints) = (triggers.take(), constraints.take());
 
     let mut wave = edges(catalog, scope);
+    wave.declarations(&catalog.installation)?;
     wave.triggers(Trigger::query().by("oid", triggers.suspects));
     wave.constraints(Constraint::query().by("oid", constraints.suspects));
     wave.run(server, catalog)?;
@@ -79,7 +80,7 @@ fn passes(scope: &Scope) -> Wave {
 fn edges(catalog: &Catalog, scope: &Scope) -> Wave {
     let mut wave = Wave::default();
     wave.locks(catalog);
-    wave.settings_and_declarations(&catalog.database);
+    wave.settings(&catalog.database);
 
     let relations = || catalog.relations.values();
     wave.links(

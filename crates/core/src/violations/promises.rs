@@ -43,7 +43,7 @@ pub(super) enum What {
 
 /// Those that are broken, or with `all` every one of the scope.
 pub fn promises(server: &mut dyn Server, schema: Option<&str>, all: bool) -> Result<Vec<Promise>> {
-    scan(server, schema, Depth::Suspects, |server, Scan { mut catalog, scope, findings }| {
+    scan(server, schema, Depth::Suspects, |server, Scan { mut catalog, scope, findings, .. }| {
         if all {
             load::all_promises(server, &scope, &mut catalog)?;
         }

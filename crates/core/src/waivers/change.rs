@@ -1,20 +1,21 @@
-//! Works out which waivers a caller means to make or remove. Storing them is the host's business.
+//! Makes waivers from findings. Storing them is the host's business.
 
-use std::collections::BTreeSet;
-use std::rc::Rc;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{Waiver, name};
+use itertools::Itertools;
+
+use super::covers::{self, Covers};
+use super::{Key, Waiver, Waivers, key_of};
 use crate::catalog::StoredWaiver;
 use crate::checks::{Finding, Kind, Severity};
 use crate::error::{Error, Result};
-use crate::grants::{Audit, StoredRules, Violation};
+use crate::grants::{Audit, Object, Run, StoredRules, Violation};
 use crate::scan::{Depth, Scan, scan};
-use crate::server::{Server, on_snapshot, select};
-use crate::sql::some_of;
+use crate::server::{Interrupts, Server};
 
 const MOST_REASON_BYTES: usize = 10_000;
-const MOST_NAME_BYTES: usize = 2_000;
 const MOST_WAIVERS_AT_ONCE: usize = 50_000;
+const MOST_NAMES_AT_ONCE: usize = 1_000_000;
 
 pub fn check_reason(reason: &str) -> Result<()> {
     if reason.len() > MOST_REASON_BYTES {
@@ -26,136 +27,129 @@ pub fn check_reason(reason: &str) -> Result<()> {
     Ok(())
 }
 
-/// The findings or waivers that a caller names.
-pub struct Target<'a> {
-    kind: Kind,
-    object: &'a str,
-    relation: Option<&'a str>,
+pub struct Change {
+    /// The ids of the stored waivers that the new ones replace.
+    pub replaced: Vec<String>,
+    pub waivers: Vec<Waiver>,
 }
 
-impl<'a> Target<'a> {
-    pub fn new(kind: &str, object: &'a str, relation: Option<&'a str>) -> Result<Target<'a>> {
-        if [kind, object, relation.unwrap_or_default()].iter().any(|name| name.len() > MOST_NAME_BYTES) {
-            return Err(Error::TooLarge(format!("a waiver's names are limited to {MOST_NAME_BYTES} bytes")));
+/// New waivers, one for each identity.
+#[derive(Default)]
+pub(super) struct Drafts {
+    waivers: BTreeMap<(Key, Option<String>, Option<String>), Waiver>,
+    names: usize,
+}
+
+impl Drafts {
+    /// Two findings can share every name, as the same constraint on two domains does.
+    pub fn add(&mut self, mut waiver: Waiver) -> Result<()> {
+        self.names += waiver.covers.len();
+        if let Some(twin) = self.waivers.remove(&waiver.identity()) {
+            waiver.severity = waiver.severity.min(twin.severity);
+            waiver.covers = twin.covers.into_iter().chain(waiver.covers).collect();
         }
-        Ok(Target {
-            kind: Kind::named(kind).ok_or_else(|| Error::UnknownKind(kind.into()))?,
-            object,
-            relation,
-        })
-    }
-
-    /// The waivers to store.
-    pub fn to_waive(&self, server: &mut dyn Server) -> Result<BTreeSet<Waiver>> {
-        scan(server, None, Depth::Suspects, |server, Scan { catalog, mut findings, .. }| {
-            let StoredRules { mut audits, stale } = StoredRules::audit(server, &catalog.grant_rules, None)?;
-            findings.extend(stale);
-            findings.retain(|finding| finding.kind == self.kind);
-            audits.retain(|audit| audit.kind() == self.kind);
-            let waivers = self.waivers(&findings, &audits)?;
-            self.require_one_table(waivers.iter())?;
-
-            // Waiving an object for one more role must not give the earlier roles this reason and end.
-            let stored =
-                catalog.waivers.iter().filter(|stored| stored.is_in_force).map(Waiver::from).collect();
-            Ok(if waivers.is_subset(&stored) { waivers } else { &waivers - &stored })
-        })
-    }
-
-    /// The ids of the stored waivers to remove.
-    pub fn to_unwaive(&self, server: &mut dyn Server) -> Result<Vec<String>> {
-        let mut stored: Vec<StoredWaiver> =
-            on_snapshot(server, |server| select(server, StoredWaiver::query()))?;
-        stored.retain(|waiver| waiver.kind == self.kind.name());
-        let names_an_object = stored.iter().any(|waiver| name::same(self.object, &waiver.object));
-        let (named, others): (Vec<_>, Vec<_>) = stored.into_iter().partition(|waiver| {
-            self.names(&waiver.object, waiver.rule.as_deref(), names_an_object)
-                && self.is_on(waiver.relation.as_deref())
-        });
-        if named.is_empty() {
-            return Err(self.no_match("waiver", others.into_iter().map(|waiver| waiver.object).collect()));
+        self.waivers.insert(waiver.identity(), waiver);
+        if self.waivers.len() > MOST_WAIVERS_AT_ONCE || self.names > MOST_NAMES_AT_ONCE {
+            return Err(Error::TooLarge(format!(
+                "one call makes at most {MOST_WAIVERS_AT_ONCE} waivers, which keep at most {MOST_NAMES_AT_ONCE} names"
+            )));
         }
-        self.require_one_table(Vec::from_iter(named.iter().map(Waiver::from)).iter())?;
-        Ok(named.into_iter().map(|waiver| waiver.id).collect())
+        Ok(())
     }
 
-    fn is_on(&self, relation: Option<&str>) -> bool {
-        self.relation.is_none_or(|typed| relation.is_some_and(|printed| name::same(typed, printed)))
-    }
-
-    /// A rule with many violations is printed as one finding under the rule's name, but an object comes first.
-    fn names(&self, object: &str, rule: Option<&str>, names_an_object: bool) -> bool {
-        if names_an_object { name::same(self.object, object) } else { rule == Some(self.object) }
-    }
-
-    fn waiver_of(&self, finding: &Finding) -> Option<Waiver> {
-        let (object, relation) = match name::blanket_schema(self.object) {
-            Some(typed) => {
-                let schema = name::schema_of(&finding.object).filter(|printed| name::same(typed, printed))?;
-                (finding.severity == Severity::Gap).then_some(())?;
-                (format!("{schema}.*"), self.relation.and(finding.relation.clone()))
-            }
-            None if name::same(self.object, &finding.object) => {
-                (finding.object.clone(), finding.relation.clone())
-            }
-            None => return None,
+    pub fn add_findings(&mut self, scan: &Scan, findings: &[&Finding], interrupts: Interrupts) -> Result<()> {
+        let public: HashSet<Key> = match findings.iter().any(|finding| finding.extent.grantees.is_some()) {
+            true => scan.open_to_public(interrupts).iter().map(key_of).collect(),
+            false => HashSet::new(),
         };
-        let (kind, severity, covers) = (self.kind.to_string(), finding.severity, finding.parts.clone());
-        let waiver = Waiver { kind, object, relation, severity, rule: None, role: None, covers };
-        self.is_on(finding.relation.as_deref()).then_some(waiver)
+        findings.iter().try_for_each(|finding| {
+            interrupts.check();
+            self.add(Waiver {
+                kind: finding.kind,
+                object: finding.object.clone(),
+                relation: finding.relation.clone(),
+                severity: finding.severity,
+                rule: None,
+                role: None,
+                covers: covers::of(scan, &finding.extent, public.contains(&key_of(finding))),
+            })
+        })
     }
 
-    /// Given this kind's findings and rules, with no waiver applied.
-    fn waivers(&self, findings: &[Finding], audits: &[Rc<Audit>]) -> Result<BTreeSet<Waiver>> {
-        let mut waivers: BTreeSet<Waiver> =
-            findings.iter().filter_map(|finding| self.waiver_of(finding)).collect();
-        let runs = || audits.iter().flat_map(|audit| audit.runs().map(move |run| (audit, run)));
-        let mut seen: BTreeSet<String> = findings.iter().map(|finding| finding.object.clone()).collect();
-        seen.extend(runs().flat_map(|(_, run)| run.objects).map(|object| object.qualified()));
-        let names_an_object = seen.iter().any(|object| name::same(self.object, object));
-        for (audit, run) in runs() {
-            let rule = &audit.rule.name;
-            for object in run
-                .objects
-                .iter()
-                .filter(|object| self.names(&object.qualified(), Some(rule), names_an_object))
-            {
-                let violations = Violation::all(audit, &run, object).into_iter();
-                waivers.extend(violations.filter(|found| self.is_on(found.relation().as_deref())).map(
-                    |found| Waiver {
-                        kind: self.kind.to_string(),
-                        object: object.qualified(),
-                        relation: found.relation(),
-                        severity: Severity::Breach,
-                        rule: Some(rule.clone()),
-                        role: Some(found.role.name.plain().into()),
-                        covers: found.privileges.iter().flat_map(|privilege| privilege.parts()).collect(),
-                    },
-                ));
-                if waivers.len() > MOST_WAIVERS_AT_ONCE {
-                    return Err(Error::TooLarge(format!(
-                        "one call waives at most {MOST_WAIVERS_AT_ONCE} violations"
-                    )));
-                }
+    /// One for each role that breaks a rule on one of a run's objects.
+    pub fn add_violations(&mut self, audit: &Audit, run: &Run, object: &Object) -> Result<()> {
+        Violation::all(audit, run, object).into_iter().try_for_each(|violation| {
+            self.add(Waiver {
+                kind: audit.kind(),
+                object: object.qualified(),
+                relation: violation.relation(),
+                severity: Severity::Breach,
+                rule: Some(audit.rule.name.clone()),
+                role: Some(violation.role.name.plain().into()),
+                covers: violation.privileges.iter().flat_map(|privilege| privilege.parts()).collect(),
+            })
+        })
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Waiver> {
+        self.waivers.values()
+    }
+
+    /// Less those that a waiver in force already covers.
+    pub fn news(&self, stored: &[StoredWaiver]) -> Vec<Waiver> {
+        let in_force = stored.iter().filter(|stored| stored.is_in_force).filter_map(Waiver::read);
+        let in_force: HashMap<_, _> = in_force.map(|waiver| (waiver.identity(), waiver)).collect();
+        let is_covered = |new: &Waiver| {
+            in_force.get(&new.identity()).is_some_and(|old| old.severity <= new.severity && new.covers.is_subset(&old.covers))
+        };
+        self.iter().filter(|new| !is_covered(new)).cloned().collect()
+    }
+}
+
+impl Change {
+    pub(super) fn new(waivers: Vec<Waiver>, stored: &[StoredWaiver]) -> Change {
+        let identities: HashSet<_> = waivers.iter().map(Waiver::identity).collect();
+        let is_replaced =
+            |old: &&StoredWaiver| Waiver::read(old).is_some_and(|old| identities.contains(&old.identity()));
+        Change { replaced: stored.iter().filter(is_replaced).map(|old| old.id.clone()).collect(), waivers }
+    }
+}
+
+/// A waiver for each finding that a scan of the schema shows now.
+pub fn to_waive_all(server: &mut dyn Server, kind: Option<&str>, schema: Option<&str>) -> Result<Change> {
+    let kind = kind.map(|name| Kind::named(name).ok_or_else(|| Error::UnknownKind(name.into()))).transpose()?;
+    let is_wanted = |other: Kind| kind.is_none_or(|kind| kind == other);
+    scan(server, schema, Depth::Suspects, |server, scan| {
+        let (stored, mut drafts) = (&scan.catalog.waivers, Drafts::default());
+        let StoredRules { audits, stale } = StoredRules::audit(server, &scan.catalog.grant_rules, schema)?;
+        let findings = || scan.findings.iter().chain(&stale).filter(|finding| is_wanted(finding.kind));
+        let in_force = Waivers::in_force(stored);
+        // A waiver that is replaced may have hidden a twin of the finding that shows.
+        let showing: HashSet<Key> = findings().filter(|it| !in_force.hide(&scan, it)).map(key_of).collect();
+        let showing = findings().filter(|finding| showing.contains(&key_of(finding))).collect_vec();
+        drafts.add_findings(&scan, &showing, server.interrupts())?;
+        for audit in audits.iter().filter(|audit| is_wanted(audit.kind())) {
+            for run in audit.runs() {
+                run.objects.iter().try_for_each(|object| drafts.add_violations(audit, &run, object))?;
             }
         }
-        if waivers.is_empty() { Err(self.no_match("finding", seen)) } else { Ok(waivers) }
-    }
+        Ok(Change::new(drafts.news(stored), stored))
+    })
+}
 
-    fn no_match(&self, what: &'static str, others: BTreeSet<String>) -> Error {
-        let mut object = self.object.to_owned();
-        object.extend(self.relation.map(|relation| format!(" on {relation}")));
-        let others = (!others.is_empty()).then(|| some_of(others, 5));
-        let is_blanket = what == "finding" && name::blanket_schema(self.object).is_some();
-        Error::NoMatch { what: if is_blanket { "gap" } else { what }, kind: self.kind.name(), object, others }
-    }
-
-    fn require_one_table<'w>(&self, waivers: impl Iterator<Item = &'w Waiver>) -> Result<()> {
-        let waivers = waivers.filter(|waiver| waiver.rule.is_none());
-        let tables: BTreeSet<&String> = waivers.filter_map(|waiver| waiver.relation.as_ref()).collect();
-        match tables.len() {
-            0 | 1 => Ok(()),
-            _ => Err(Error::SeveralTables { object: self.object.into(), tables: some_of(tables, 5) }),
-        }
-    }
+/// For the waivers that 0.2.0 made, by their ids: the extent of what each hides now.
+pub fn narrowed(server: &mut dyn Server) -> Result<BTreeMap<String, Covers>> {
+    scan(server, None, Depth::Suspects, |server, scan| {
+        let in_force = Waivers::in_force(&scan.catalog.waivers);
+        let hiding = |finding| {
+            let waivers = in_force.on(&key_of(finding)).iter();
+            waivers.filter(|it| it.waiver.covers.is_empty() && it.waiver.hides(&scan, finding)).collect_vec()
+        };
+        let hidden = scan.findings.iter().filter(|finding| !hiding(finding).is_empty()).collect_vec();
+        let mut drafts = Drafts::default();
+        drafts.add_findings(&scan, &hidden, server.interrupts())?;
+        let covers = |finding| drafts.waivers[&(key_of(finding), None, None)].covers.clone();
+        let ids = |finding| hiding(finding).into_iter().map(move |it| (it.id.clone(), covers(finding)));
+        Ok(hidden.into_iter().flat_map(ids).collect())
+    })
 }

@@ -1,9 +1,12 @@
 //! Waivers: findings that the user has accepted.
 
 mod change;
+mod covers;
 mod name;
+mod target;
 
-pub use change::{Target, check_reason};
+pub use change::{Change, check_reason, narrowed, to_waive_all};
+pub use target::Target;
 
 use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
@@ -11,43 +14,80 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use crate::catalog::StoredWaiver;
-use crate::checks::{Finding, Severity};
+use crate::checks::{Finding, Kind, Severity};
 use crate::grants::{Audit, Object, Run, Violation, WrongPrivilege};
+use crate::scan::Scan;
+use covers::Covers;
 
 /// What a waiver covers: all that its finding was when it was made.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, PartialEq, Serialize)]
 pub struct Waiver {
-    kind: String,
+    kind: Kind,
     object: String,
     relation: Option<String>,
     severity: Severity,
     rule: Option<String>,
     role: Option<String>,
-    /// A grant finding's privileges, or the names that a stale rule had lost.
-    covers: Vec<String>,
+    /// The finding's extent, or a grant finding's privileges.
+    covers: Covers,
 }
 
-impl From<&StoredWaiver> for Waiver {
-    fn from(stored: &StoredWaiver) -> Waiver {
-        Waiver {
-            kind: stored.kind.clone(),
+/// What findings are told apart by: kind, object and relation.
+type Key = (Kind, String, Option<String>);
+
+fn key(kind: Kind, object: &str, relation: Option<&str>) -> Key {
+    let counts = kind.is_on_one_table() || name::blanket_schema(object).is_some();
+    (kind, object.into(), relation.filter(|_| counts).map(Into::into))
+}
+
+fn key_of(finding: &Finding) -> Key {
+    key(finding.kind, &finding.object, finding.relation.as_deref())
+}
+
+impl Waiver {
+    /// None if its kind is not one of this version's.
+    fn read(stored: &StoredWaiver) -> Option<Waiver> {
+        Some(Waiver {
+            kind: Kind::named(&stored.kind)?,
             object: stored.object.clone(),
             relation: stored.relation.clone(),
             severity: if stored.is_for_breach { Severity::Breach } else { Severity::Gap },
             rule: stored.rule.clone(),
             role: stored.role.clone(),
-            covers: stored.covers.clone(),
-        }
+            covers: stored.covers.iter().cloned().collect(),
+        })
     }
-}
 
-impl Waiver {
-    fn covers_all(&self, parts: &[String]) -> bool {
-        parts.iter().all(|part| self.covers.contains(part))
+    fn key(&self) -> Key {
+        key(self.kind, &self.object, self.relation.as_deref())
+    }
+
+    /// A new waiver replaces the one that has the same.
+    fn identity(&self) -> (Key, Option<String>, Option<String>) {
+        (self.key(), self.rule.clone(), self.role.clone())
+    }
+
+    /// Given a finding with its key, or in its schema.
+    fn hides(&self, scan: &Scan, finding: &Finding) -> bool {
+        // Breaches sort first.
+        let is_no_worse = self.severity <= finding.severity;
+        if !self.covers.is_empty() {
+            return is_no_worse && covers::include(&self.covers, scan, &finding.extent);
+        }
+        // A waiver for a schema, or one that 0.2.0 made, knows no more than its relation.
+        is_no_worse && self.relation.as_ref().is_none_or(|table| tables_of(scan, finding).contains(table))
     }
 
     fn covers_privilege(&self, privilege: &WrongPrivilege) -> bool {
-        self.covers.iter().any(|name| name == privilege.name) || self.covers_all(&privilege.parts())
+        self.covers.contains(privilege.name) || privilege.parts().iter().all(|part| self.covers.contains(part))
+    }
+}
+
+/// Those by which a caller or a waiver may name a finding.
+fn tables_of(scan: &Scan, finding: &Finding) -> Vec<String> {
+    match finding.kind.is_on_one_table() {
+        true => finding.relation.iter().cloned().collect(),
+        false => scan.catalog.names(finding.extent.tables.iter().copied()),
     }
 }
 
@@ -60,8 +100,7 @@ struct Counted {
 /// The waivers in force. Each counts what it hides.
 #[derive(Default)]
 pub(crate) struct Waivers {
-    /// By object and relation, since a hundred triggers may share a name.
-    by_name: HashMap<(String, Option<String>), Vec<Counted>>,
+    by_key: HashMap<Key, Vec<Counted>>,
     rules: HashSet<String>,
 }
 
@@ -69,43 +108,35 @@ impl Waivers {
     pub fn in_force(stored: &[StoredWaiver]) -> Waivers {
         let mut waivers = Waivers::default();
         for stored in stored.iter().filter(|stored| stored.is_in_force) {
+            let Some(waiver) = Waiver::read(stored) else { continue };
             waivers.rules.extend(stored.rule.clone());
-            let counted = Counted { id: stored.id.clone(), waiver: stored.into(), findings: Cell::new(0) };
-            waivers
-                .by_name
-                .entry((stored.object.clone(), stored.relation.clone()))
-                .or_default()
-                .push(counted);
+            let counted = Counted { id: stored.id.clone(), waiver, findings: Cell::new(0) };
+            waivers.by_key.entry(counted.waiver.key()).or_default().push(counted);
         }
         waivers
     }
 
-    fn on(&self, object: &str, relation: Option<&str>) -> &[Counted] {
-        self.by_name.get(&(object.into(), relation.map(Into::into))).map_or(&[], Vec::as_slice)
+    fn on(&self, key: &Key) -> &[Counted] {
+        self.by_key.get(key).map_or(&[], Vec::as_slice)
     }
 
     fn on_grants(&self, audit: &Audit, object: &Object) -> &[Counted] {
         match self.touch(audit) {
-            true => self.on(&object.qualified(), audit.relation(object).as_deref()),
+            true => self.on(&(audit.kind(), object.qualified(), audit.relation(object))),
             false => &[],
         }
     }
 
-    pub fn hide(&self, finding: &Finding) -> bool {
-        if self.by_name.is_empty() {
+    pub fn hide(&self, scan: &Scan, finding: &Finding) -> bool {
+        if self.by_key.is_empty() {
             return false;
         }
-        let relation = finding.relation.as_deref();
-        let exact = self.on(&finding.object, relation).iter();
-        let schema = name::schema_of(&finding.object).map(|schema| format!("{schema}.*"));
-        let relations = [None].into_iter().chain(relation.map(Some));
-        let blanket =
-            schema.iter().flat_map(|schema| relations.clone().flat_map(|relation| self.on(schema, relation)));
-        // Breaches sort first, so this leaves out a finding that is worse than what was waived.
-        let hiding = exact
-            .chain(blanket)
-            .filter(|w| w.waiver.kind == finding.kind.name() && w.waiver.severity <= finding.severity)
-            .filter(|w| w.waiver.covers_all(&finding.parts));
+        let blanket = name::schema_of(&finding.object).into_iter().flat_map(|schema| {
+            let tables = tables_of(scan, finding).into_iter().map(Some);
+            tables.chain([None]).map(move |table| (finding.kind, format!("{schema}.*"), table))
+        });
+        let waivers = blanket.chain([key_of(finding)]).flat_map(|key| self.on(&key));
+        let hiding = waivers.filter(|counted| counted.waiver.hides(scan, finding));
         hiding.inspect(|waiver| waiver.findings.update(|count| count + 1)).count() > 0
     }
 
@@ -130,14 +161,14 @@ impl Waivers {
 
     /// Each waiver's id, with the number of findings that it has hidden.
     pub fn counts(self) -> Vec<(String, i64)> {
-        self.by_name.into_values().flatten().map(|waiver| (waiver.id, waiver.findings.get())).collect()
+        self.by_key.into_values().flatten().map(|waiver| (waiver.id, waiver.findings.get())).collect()
     }
 }
 
 /// Takes what one waiver covers out of a run of its object alone.
 fn excuse(Counted { waiver, findings, .. }: &Counted, audit: &Audit, run: &mut Run) {
     let roles = &audit.privileges.roles;
-    let applies = waiver.kind == audit.kind().name() && waiver.rule.as_ref() == Some(&audit.rule.name);
+    let applies = waiver.rule.as_ref() == Some(&audit.rule.name);
     let Some(role) = waiver.role.as_ref().filter(|_| applies).and_then(|name| roles.named(name)) else {
         return;
     };

@@ -19,6 +19,11 @@ fn first(name: &str) -> Option<(String, &str)> {
     }
 }
 
+/// One identifier as it is stored.
+pub fn plain(identifier: &str) -> Option<String> {
+    Some(first(identifier)?.0)
+}
+
 fn parts(mut name: &str) -> Option<Vec<String>> {
     let mut parts = Vec::new();
     loop {
@@ -36,8 +41,9 @@ pub fn blanket_schema(object: &str) -> Option<&str> {
     object.trim_ascii().strip_suffix(".*")
 }
 
-/// The schema of a printed `schema.name`, as printed.
+/// The schema of a printed `schema.name` or `function schema.name(types)`, as printed.
 pub fn schema_of(object: &str) -> Option<&str> {
+    let object = object.strip_prefix("function ").unwrap_or(object);
     let (_, rest) = first(object)?;
     rest.starts_with('.').then(|| &object[..object.len() - rest.len()])
 }

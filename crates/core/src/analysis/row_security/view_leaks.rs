@@ -15,7 +15,7 @@ pub struct ViewLeak<'a> {
     pub view: &'a Relation,
     pub tables: BTreeSet<Oid>,
     pub users: Users,
-    /// That of the first table.
+    /// That of the first table by name.
     pub cause: Cause,
 }
 
@@ -50,7 +50,7 @@ impl<'a> RowSecurity<'a> {
                 if view.is_materialized() { self.stored_by(view, &copies) } else { self.taken_from(view) };
             Some(ViewLeak {
                 view: view.relation,
-                cause: found.iter().map(|(cause, _)| *cause).min()?,
+                cause: found.iter().map(|(cause, _)| *cause).min_by_key(|it| (self.catalog.name(it.table), *it))?,
                 tables: found.iter().map(|(cause, _)| cause.table).collect(),
                 users: Users::together(&self.sets, found.iter().map(|(_, users)| users)),
             })
