@@ -91,6 +91,11 @@ CREATE FUNCTION promise_guard.waive_all(
     AS 'MODULE_PATHNAME', 'waive_all_wrapper';
 COMMENT ON FUNCTION promise_guard.waive_all IS 'waives each finding that is there now, and returns how many waivers it made';
 
+CREATE FUNCTION promise_guard.examine(p_object text, p_relation text DEFAULT NULL, p_sample integer DEFAULT 5)
+RETURNS TABLE (object text, relation text, violations bigint, sample jsonb, query text, error text, quarantine text)
+    LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'examine_wrapper';
+COMMENT ON FUNCTION promise_guard.examine IS 'the rows that break one promise, and a statement that moves them aside';
+
 -- Privileges
 
 -- ALTER DEFAULT PRIVILEGES applies to an extension's objects too, and must not hand out these.
@@ -115,4 +120,5 @@ BEGIN
     END LOOP;
 END $$;
 
+GRANT EXECUTE ON FUNCTION promise_guard.examine TO PUBLIC;
 GRANT SELECT ON promise_guard.stored_waivers, promise_guard.grant_rules TO PUBLIC;

@@ -206,18 +206,41 @@ fn find_violations(
 > {
     let (all, sample) = (required(all, "p_all"), required(sample, "p_sample"));
     let found = violations::find(&mut Spi::default(), schema.as_deref(), all, sample).or_raise();
-    TableIterator::new(found.into_iter().map(|(promise, examination)| {
-        let (violations, sample, error) = match examination.outcome {
-            Ok(tally) => (Some(tally.violations), Some(Jsonb(format!("[{}]", tally.sample.join(",")))), None),
-            Err(error) => (None, None, Some(Text(error))),
-        };
-        (
-            Text(promise.object),
-            promise.relation.map(Text),
-            violations,
-            sample,
-            examination.query.map(Text),
-            error,
-        )
+    TableIterator::new(found.into_iter().map(|(promise, examination)| examined(promise, examination)))
+}
+
+#[pg_extern(sql = false)]
+fn examine(
+    object: Option<Text>,
+    relation: Option<Text>,
+    sample: Option<i32>,
+) -> TableIterator<
+    'static,
+    (
+        name!(object, Text),
+        name!(relation, Option<Text>),
+        name!(violations, Option<i64>),
+        name!(sample, Option<Jsonb>),
+        name!(query, Option<Text>),
+        name!(error, Option<Text>),
+        name!(quarantine, Option<Text>),
+    ),
+> {
+    let (object, sample) = (required(object, "p_object"), required(sample, "p_sample"));
+    let found = violations::examine(&mut Spi::default(), &object, relation.as_deref(), sample).or_raise();
+    TableIterator::new(found.into_iter().map(|(promise, examination, quarantine)| {
+        let (object, relation, violations, sample, query, error) = examined(promise, examination);
+        (object, relation, violations, sample, query, error, quarantine.map(Text))
     }))
+}
+
+fn examined(
+    promise: violations::Promise,
+    examination: violations::Examination,
+) -> (Text, Option<Text>, Option<i64>, Option<Jsonb>, Option<Text>, Option<Text>) {
+    let (violations, sample, error) = match examination.outcome {
+        Ok(tally) => (Some(tally.violations), Some(Jsonb(format!("[{}]", tally.sample.join(",")))), None),
+        Err(error) => (None, None, Some(Text(error))),
+    };
+    (Text(promise.object), promise.relation.map(Text), violations, sample, examination.query.map(Text), error)
 }

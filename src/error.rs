@@ -43,6 +43,10 @@ pub enum Error {
     DeferredChecksFail(Report),
     #[error("the probe proves nothing, because it failed for another reason: {}", .0.message)]
     NoProof(Report),
+    #[error("the probe proves nothing, because {0} does not exist")]
+    NoSuchName(String),
+    #[error("the probe cannot return the statement's rows: {}", .0.message)]
+    CannotKeepRows(Report),
 
     /// The server's own error raised again, or the core's.
     #[error("{}", .0.message)]
@@ -52,7 +56,8 @@ pub enum Error {
 impl Error {
     fn code(&self) -> i32 {
         let code = match self {
-            Error::Server(cause) | Error::NoProof(cause) => return cause.code,
+            Error::Server(cause) | Error::NoProof(cause) | Error::CannotKeepRows(cause) => return cause.code,
+            Error::NoSuchName(_) => Code::ERRCODE_UNDEFINED_TABLE,
             Error::NullArgument(_) => Code::ERRCODE_NULL_VALUE_NOT_ALLOWED,
             Error::BadArgument(_) => Code::ERRCODE_INVALID_PARAMETER_VALUE,
             Error::TooLarge(_) => Code::ERRCODE_PROGRAM_LIMIT_EXCEEDED,
@@ -92,6 +97,9 @@ impl Error {
             Error::UnsafeRole(_) => {
                 "A rollback cannot undo COPY ... TO PROGRAM or a written file. Probe as an application's \
                  role instead."
+            }
+            Error::CannotKeepRows(_) => {
+                "Select less, or lower p_row_limit. With 0 the rows are still counted."
             }
             Error::DeferredChecksFail(_) => "Probe before those writes, or once they are consistent.",
             _ => return None,

@@ -19,7 +19,11 @@ pgrx::pg_module_magic!(name, version);
 // A fresh install runs the same scripts as an upgrade, so the two cannot drift apart.
 pgrx::extension_sql_file!("../sql/pg_promise_guard--0.1.0.sql", name = "scanner", bootstrap);
 pgrx::extension_sql_file!("../sql/pg_promise_guard--0.1.0--0.2.0.sql", name = "daily_use");
-pgrx::extension_sql_file!("../sql/pg_promise_guard--0.2.0--0.3.0.sql", name = "declarations_as_schema", finalize);
+pgrx::extension_sql_file!(
+    "../sql/pg_promise_guard--0.2.0--0.3.0.sql",
+    name = "declarations_as_schema",
+    finalize
+);
 
 /// What `cargo pgrx test` asks of every extension.
 #[cfg(test)]

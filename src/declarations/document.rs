@@ -19,12 +19,21 @@ const MOST_BYTES: usize = 64 << 20;
 #[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(untagged)]
 enum Key {
-    Waiver { kind: String, object: String, relation: Option<String>, rule: Option<String>, role: Option<String> },
-    Rule { name: String },
+    Waiver {
+        kind: String,
+        object: String,
+        relation: Option<String>,
+        rule: Option<String>,
+        role: Option<String>,
+    },
+    Rule {
+        name: String,
+    },
 }
 
 fn key(row: &str) -> Result<Key> {
-    serde_json::from_str(row).map_err(|_| Error::NullArgument("a waiver's kind and object, or a rule's name,"))
+    serde_json::from_str(row)
+        .map_err(|_| Error::NullArgument("a waiver's kind and object, or a rule's name,"))
 }
 
 #[derive(Default)]
@@ -42,7 +51,9 @@ thread_local! {
 pub fn require_room(bytes: usize) -> Result<()> {
     match bytes {
         ..=MOST_BYTES => Ok(()),
-        _ => Err(Error::TooLarge(format!("waivers and grant rules are each limited to {MOST_BYTES} bytes in all"))),
+        _ => Err(Error::TooLarge(format!(
+            "waivers and grant rules are each limited to {MOST_BYTES} bytes in all"
+        ))),
     }
 }
 
@@ -82,7 +93,8 @@ fn store(list: Declarations, Pending { removed, added, .. }: Pending) -> Result<
     let owner = installation.owner().expect("the trigger belongs to the extension");
     let filter = if list == Declarations::Waivers { "waivers" } else { "rules" };
     let stored = pg::select::<Row>(Query::new(include_str!("rows.sql")).filter(filter)).into_iter();
-    let mut rows: BTreeMap<Key, String> = stored.map(|row| Ok((key(&row.json)?, row.json))).collect::<Result<_>>()?;
+    let mut rows: BTreeMap<Key, String> =
+        stored.map(|row| Ok((key(&row.json)?, row.json))).collect::<Result<_>>()?;
     for key in &removed {
         rows.remove(key);
     }
@@ -97,7 +109,11 @@ fn store(list: Declarations, Pending { removed, added, .. }: Pending) -> Result<
         false => format!(include_str!("document.sql"), function = function, json = json, owner = owner),
     };
     // To event triggers, which may log, replicate or refuse DDL, a waiver is none.
-    let quiet = [("session_replication_role", "replica"), ("check_function_bodies", "off"), ("event_triggers", "off")];
+    let quiet = [
+        ("session_replication_role", "replica"),
+        ("check_function_bodies", "off"),
+        ("event_triggers", "off"),
+    ];
     pg::with_settings(&quiet[..if pg::MAJOR >= 17 { 3 } else { 2 }], || {
         pg::outside_extension_script(|| pg::execute(&statements, &[]))
     });

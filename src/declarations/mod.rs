@@ -44,7 +44,12 @@ pub fn waive(target: &Target, reason: &str, until: Option<&str>) -> Result<()> {
     store_waivers(reason, until, || target.to_waive(&mut Spi::default())).map(drop)
 }
 
-pub fn waive_all(reason: &str, until: Option<&str>, kind: Option<&str>, schema: Option<&str>) -> Result<usize> {
+pub fn waive_all(
+    reason: &str,
+    until: Option<&str>,
+    kind: Option<&str>,
+    schema: Option<&str>,
+) -> Result<usize> {
     store_waivers(reason, until, || waivers::to_waive_all(&mut Spi::default(), kind, schema))
 }
 

@@ -22,7 +22,12 @@ pub fn lock_table(table: u32, with_children: bool) -> Vec<u32> {
 pub fn lock_function(function: u32) {
     // SAFETY: any oid can be locked.
     unsafe {
-        pg_sys::LockDatabaseObject(pg_sys::ProcedureRelationId, function.into(), 0, pg_sys::ExclusiveLock as LOCKMODE)
+        pg_sys::LockDatabaseObject(
+            pg_sys::ProcedureRelationId,
+            function.into(),
+            0,
+            pg_sys::ExclusiveLock as LOCKMODE,
+        )
     };
 }
 

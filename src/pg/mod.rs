@@ -6,6 +6,7 @@
 mod context;
 mod deadline;
 mod locks;
+mod planner;
 mod report;
 mod server;
 mod spi;
@@ -23,7 +24,7 @@ pub use locks::{keeping_advisory_locks, lock_function};
 pub use report::{Report, raise};
 pub use server::{Spi, select, select_one};
 pub use spi::{execute, execute_on_latest};
-pub use statement::{Output, Parameter, run_statement, statement_kinds};
+pub use statement::{Output, Parameter, run_statement, statement_kinds, was_keeping_a_row};
 pub use text::{Jsonb, Text};
 pub use trigger::Write;
 pub use utility::{inspecting_utilities, is_inspecting_utilities};

@@ -3,12 +3,12 @@
 
 use promise_guard_core::error::{Error, Result};
 use promise_guard_core::server::{self, Interrupts, Oid, Query, Rows, Server, Statement};
-use promise_guard_core::violations::DataServer;
+use promise_guard_core::violations::{DataServer, RunAs};
 use serde::de::DeserializeOwned;
 
 use super::context::{Settings, Snapshot};
 use super::{
-    MAJOR, Subtransaction, current_catalog, locks, raise, report, spi, subtransaction, with_settings,
+    MAJOR, Subtransaction, current_catalog, locks, planner, raise, report, spi, subtransaction, with_settings,
 };
 
 #[derive(Default)]
@@ -65,11 +65,12 @@ impl DataServer for Spi<'_> {
         Ok(locks::lock_table(table, with_children))
     }
 
-    fn read(&mut self, owner: Option<Oid>, settings: &[(&str, &str)], query: Statement) -> Result<Rows> {
+    fn read(&mut self, role: RunAs, settings: &[(&str, &str)], query: Statement) -> Result<Rows> {
         let inside = self.inside.expect("a table is read only in a subtransaction");
         inside.forbid_writes();
-        inside.restrict(owner);
-        Ok(with_settings(settings, || current_catalog(|| spi::read(&query))))
+        inside.restrict(if let RunAs::Owner(owner) = role { Some(owner) } else { None });
+        let read = || with_settings(settings, || current_catalog(|| spi::read(&query)));
+        Ok(if let RunAs::PlannedByOwner(owner) = role { planner::planning_as(owner, read) } else { read() })
     }
 
     fn notice(&mut self, message: String) {

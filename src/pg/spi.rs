@@ -78,8 +78,18 @@ fn run(statement: &Statement, prepare: fn(&Statement) -> pg_sys::SPIPlanPtr, mod
         unsafe {
             assert_eq!(pg_sys::SPI_getargcount(plan) as usize, values.len());
             let snapshot = if mode == Mode::WriteLatest { pg_sys::GetLatestSnapshot() } else { null_mut() };
-            let (values, nulls, is_read_only) = (values.as_mut_ptr(), nulls.as_ptr(), mode == Mode::ReadActive);
-            let status = pg_sys::SPI_execute_snapshot(plan, values, nulls, snapshot, null_mut(), is_read_only, true, 0);
+            let (values, nulls, is_read_only) =
+                (values.as_mut_ptr(), nulls.as_ptr(), mode == Mode::ReadActive);
+            let status = pg_sys::SPI_execute_snapshot(
+                plan,
+                values,
+                nulls,
+                snapshot,
+                null_mut(),
+                is_read_only,
+                true,
+                0,
+            );
             assert!(status >= 0, "SPI failed with status {status}");
             match pg_sys::SPI_tuptable.as_ref() {
                 Some(table) => as_text(table),

@@ -1,12 +1,31 @@
 //! Runs a caller's statement, with parameters, and keeps its first rows as JSON.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_long};
 use std::ptr::{null, null_mut};
 
 use pgrx::pg_sys::{self, Datum, NodeTag, Oid};
+use pgrx::{PgMemoryContexts, PgSqlErrorCode, PgTupleDesc};
 
 use super::spi::connected;
 use super::text::{c_string, decode, row_as_json};
+use super::{Report, raise};
+
+const MOST_RESULT_BYTES: usize = 16 << 20;
+
+// From access/detoast.h, which pgrx has no bindings for.
+unsafe extern "C" {
+    fn toast_raw_datum_size(value: Datum) -> usize;
+}
+
+thread_local! {
+    static IS_KEEPING_A_ROW: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether the error that has ended `run_statement` came from turning a row into JSON, and not from the statement.
+pub fn was_keeping_a_row() -> bool {
+    IS_KEEPING_A_ROW.take()
+}
 
 /// A value for `$n`, as text for its type's input function.
 pub struct Parameter {
@@ -77,6 +96,40 @@ fn datum(parameter: &Parameter, of_type: Oid) -> Datum {
     }
 }
 
+fn require_room(bytes: usize) {
+    if bytes > MOST_RESULT_BYTES {
+        let message = format!("they are limited to {MOST_RESULT_BYTES} bytes");
+        raise(Report {
+            code: PgSqlErrorCode::ERRCODE_PROGRAM_LIMIT_EXCEEDED as c_int,
+            message,
+            ..Report::default()
+        });
+    }
+}
+
+/// The row that was just fetched, after rows of so many bytes.
+///
+/// # Safety
+/// The table has one row.
+unsafe fn keep(table: &pg_sys::SPITupleTable, bytes: usize) -> String {
+    // SAFETY: the caller's promise. A value of length -1 that is not NULL is a varlena.
+    unsafe {
+        let (tuple, shape) = (*table.vals, pg_sys::BlessTupleDesc(table.tupdesc));
+        // A value can be hundreds of times larger than it is stored, so it is measured before it is read.
+        let size = |(number, column): (c_int, &pg_sys::FormData_pg_attribute)| {
+            let mut is_null = true;
+            let value = pg_sys::SPI_getbinval(tuple, shape, number, &mut is_null);
+            if is_null || column.attlen != -1 { 0 } else { toast_raw_datum_size(value) }
+        };
+        require_room(
+            bytes + (1..).zip(PgTupleDesc::from_pg_unchecked(shape).iter()).map(size).sum::<usize>(),
+        );
+        let row = PgMemoryContexts::new("probed row").switch_to(|_| row_as_json(tuple, shape));
+        require_room(bytes + row.len());
+        row
+    }
+}
+
 /// # Safety
 /// SPI is connected, and has just opened the portal.
 unsafe fn drain(portal: pg_sys::Portal, row_limit: u32) -> Output {
@@ -85,12 +138,19 @@ unsafe fn drain(portal: pg_sys::Portal, row_limit: u32) -> Output {
         let shape = (*portal).tupDesc;
         let columns =
             (1..=(*shape).natts).filter_map(|column| decode(pg_sys::SPI_fname(shape, column))).collect();
-        let mut rows = Vec::new();
-        if row_limit > 0 {
-            pg_sys::SPI_cursor_fetch(portal, true, row_limit.into());
-            let (table, fetched) = (&*pg_sys::SPI_tuptable, pg_sys::SPI_processed as usize);
-            let shape = pg_sys::BlessTupleDesc(table.tupdesc);
-            rows.extend((0..fetched).map(|row| row_as_json(*table.vals.add(row), shape)));
+        let (mut rows, mut bytes) = (Vec::new(), 0);
+        for _ in 0..row_limit {
+            pg_sys::SPI_cursor_fetch(portal, true, 1);
+            if pg_sys::SPI_processed == 0 {
+                break;
+            }
+            let table = pg_sys::SPI_tuptable;
+            IS_KEEPING_A_ROW.set(true);
+            let row = keep(&*table, bytes);
+            IS_KEEPING_A_ROW.set(false);
+            pg_sys::SPI_freetuptable(table);
+            bytes += row.len();
+            rows.push(row);
         }
         // The rest is run and counted, but not kept.
         pg_sys::SPI_cursor_move(portal, true, c_long::MAX);

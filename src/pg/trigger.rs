@@ -6,9 +6,14 @@ use super::text::row_as_json;
 
 pub enum Write {
     /// With the oid of the trigger's function.
-    Starts { function: u32 },
+    Starts {
+        function: u32,
+    },
     /// Each as JSON.
-    Row { old: Option<String>, new: Option<String> },
+    Row {
+        old: Option<String>,
+        new: Option<String>,
+    },
     Ends,
 }
 

@@ -1,6 +1,8 @@
 //! Probes: one statement, run as a role and always rolled back.
 
+mod names;
 mod parameters;
+mod rows;
 mod sandbox;
 
 use pgrx::PgSqlErrorCode;
@@ -23,7 +25,8 @@ const REFUSES_TIMEOUT_MS: i32 = 5_000;
 #[serde(rename_all = "kebab-case")]
 struct Outcome {
     success: bool,
-    row_count: u64,
+    /// None on a failure, where 0 would pass for "sees no row".
+    row_count: Option<u64>,
     columns: Vec<String>,
     rows: Vec<Box<RawValue>>,
     #[serde(rename = "startTimestamp")]
@@ -109,15 +112,12 @@ pub fn probe(
         Ok(output) => (output, None),
         Err(failure) => (pg::Output::default(), Some(failure.report.into())),
     };
+    let columns = rows::distinct_keys(&output.columns);
     let outcome = Outcome {
         success: exception.is_none(),
-        row_count: output.row_count,
-        columns: output.columns,
-        rows: output
-            .rows
-            .into_iter()
-            .map(|row| RawValue::from_string(row).expect("the server writes JSON"))
-            .collect(),
+        row_count: exception.is_none().then_some(output.row_count),
+        rows: output.rows.into_iter().map(|row| rows::with_keys(&columns, &row)).collect(),
+        columns,
         start,
         end: clock(),
         exception,
@@ -143,7 +143,12 @@ pub fn refuses(role: &str, statement: &str, sqlstate: &str) -> Result<bool> {
     };
     match sandbox::run(&request)? {
         Ok(_) => Ok(false),
-        Err(Failure { report, is_sandbox: false }) if report.sqlstate() == expected => Ok(true),
+        Err(Failure { report, is_sandbox: false }) if report.sqlstate() == expected => {
+            if sandbox::template_has(&report, "permission denied for schema") {
+                names::require_existing(role, statement)?;
+            }
+            Ok(true)
+        }
         Err(Failure { report, .. }) => Err(Error::NoProof(report)),
     }
 }

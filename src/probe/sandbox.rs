@@ -57,6 +57,7 @@ pub fn run(request: &Request) -> Result<std::result::Result<Output, Failure>> {
         if report.is_cancellation() { Error::Server(report) } else { Error::DeferredChecksFail(report) }
     })?;
 
+    let was_keeping_a_row = pg::was_keeping_a_row();
     let is_callers_timeout = |report: &Report| template_has(report, "due to statement timeout");
     match (outcome, stop, REFUSED.get()) {
         (Err(report), _, _) if is_callers_timeout(&report) => Err(Error::Server(report)),
@@ -69,6 +70,7 @@ pub fn run(request: &Request) -> Result<std::result::Result<Output, Failure>> {
             report: cancellation("canceling statement due to probe timeout"),
             is_sandbox: true,
         })),
+        (Err(report), _, None) if was_keeping_a_row => Err(Error::CannotKeepRows(report)),
         (Err(report), _, None) => Ok(Err(Failure { is_sandbox: is_caused_by_sandbox(&report), report })),
     }
 }
@@ -160,7 +162,7 @@ fn is_caused_by_sandbox(report: &Report) -> bool {
         || sqlstate == "2D000"
 }
 
-fn template_has(report: &Report, words: &str) -> bool {
+pub fn template_has(report: &Report, words: &str) -> bool {
     report.template.as_ref().is_some_and(|template| template.contains(words))
 }
 

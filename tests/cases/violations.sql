@@ -101,3 +101,86 @@ CREATE TABLE t (a mood, b deep); ALTER TABLE t OWNER TO app; INSERT INTO t VALUE
 ALTER DOMAIN mood ADD CONSTRAINT cheerful CHECK (VALUE <> 'sad') NOT VALID;
 -- holds: SELECT violations = 2 FROM promise_guard.find_violations() WHERE object = 'app.cheerful'
 -- expect: gap not_valid_domain_constraint app.cheerful
+
+-- case: nulls_in_a_foreign_table
+CREATE EXTENSION file_fdw; CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+CREATE FOREIGN TABLE f (a int NOT NULL, b int NOT NULL) SERVER files OPTIONS (program 'echo 1,', format 'csv');
+-- gets through: SELECT FROM f WHERE num_nulls(b) = 1
+-- holds: SELECT string_agg(object || ' ' || violations, ', ') = 'app.f.a 0, app.f.b 1' FROM promise_guard.find_violations(p_all => true)
+-- holds: SELECT quarantine IS NULL FROM promise_guard.examine('app.f.b')
+
+-- case: samples_that_jsonb_cannot_hold
+CREATE TABLE t (j json, long text);
+INSERT INTO t VALUES ('{"a": "\u0000"}', ''), ('[1e999999]', ''), ('{"a": 1}', repeat('x', 50000));
+ALTER TABLE t ADD CONSTRAINT c CHECK (j IS NULL AND long IS NULL) NOT VALID;
+-- holds: SELECT violations = 3 AND sample @> '[{"j": {"a": 1}}, {"j": "[1e999999]"}]' AND length(sample::text) < 11000 FROM promise_guard.find_violations()
+-- expect: gap not_valid_constraint app.c
+
+-- case: functions_that_find_operators_by_the_path
+CREATE EXTENSION citext SCHEMA public; CREATE TABLE taken (name citext); INSERT INTO taken VALUES ('admin');
+CREATE FUNCTION is_free(text) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS $$ BEGIN RETURN NOT EXISTS (SELECT FROM app.taken WHERE name = 'ADMIN'); END $$;
+CREATE FUNCTION outer_one(text) RETURNS bool IMMUTABLE LANGUAGE sql AS 'SELECT app.is_free($1)';
+CREATE FUNCTION own_path(citext) RETURNS bool IMMUTABLE LANGUAGE sql SET search_path = public AS $$ SELECT $1 <> 'admin' $$;
+CREATE FUNCTION plain(text) RETURNS bool IMMUTABLE LANGUAGE sql AS $$ SELECT $1 <> 'Admin' $$;
+CREATE TABLE t (n int, login citext); INSERT INTO t VALUES (1, 'Admin');
+ALTER TABLE t ADD CONSTRAINT a CHECK (outer_one(login)) NOT VALID, ADD CONSTRAINT b CHECK (own_path(login)) NOT VALID,
+    ADD CONSTRAINT c CHECK (plain(login)) NOT VALID, ADD CONSTRAINT d CHECK ((n, login) > (1, 'a')) NOT VALID,
+    ADD CONSTRAINT e CHECK (strpos(login, 'DM') = 0) NOT VALID;
+-- fails 23514: ALTER TABLE t VALIDATE CONSTRAINT a
+-- holds: SELECT array_agg(violations ORDER BY object)::text = '{NULL,1,1,NULL,1}' AND count(error) = 2 FROM promise_guard.find_violations()
+-- expect: gap not_valid_constraint app.a
+-- expect: gap not_valid_constraint app.b
+-- expect: gap not_valid_constraint app.c
+-- expect: gap not_valid_constraint app.d
+-- expect: gap not_valid_constraint app.e
+
+-- case: quarantine_takes_only_the_offenders_of_each_partition
+-- The sound row of one partition has the address of the orphan in the other.
+CREATE TABLE r (id int PRIMARY KEY); INSERT INTO r VALUES (1);
+CREATE TABLE p (k int, ref int CONSTRAINT "$fix$ $rows$" REFERENCES r, "twice %s" int GENERATED ALWAYS AS (k * 2) STORED) PARTITION BY LIST (k);
+CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1); CREATE TABLE p2 PARTITION OF p FOR VALUES IN (2); CREATE TABLE p3 PARTITION OF p FOR VALUES IN (3);
+CREATE TABLE quarantine_p (); ALTER TABLE p ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO app;
+SET session_replication_role = replica; INSERT INTO p VALUES (1, 1), (2, 7), (3, 8); RESET session_replication_role;
+SELECT quarantine FROM promise_guard.examine('app."$fix$ $rows$"') \gexec
+-- holds: SELECT array_agg(p::text) = '{"(1,1,2)"}' FROM p
+-- holds: SELECT array_agg(q::text ORDER BY k) = '{"(2,7,4)","(3,8,6)"}' FROM quarantine2_p q
+-- stopped as app: SELECT FROM quarantine2_p
+-- expect: gap unenforced_rls app.quarantine2_p
+
+-- case: quarantine_keeps_a_childs_own_columns_and_one_of_each_duplicate
+CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE wide (note text) INHERITS (t); CREATE TABLE same () INHERITS (t);
+INSERT INTO t VALUES (1); INSERT INTO wide VALUES (1, 'kept whole'), (2, 'first'); INSERT INTO same VALUES (2), (3);
+SELECT quarantine FROM promise_guard.examine('app.t_pkey') \gexec
+-- holds: SELECT array_agg(id ORDER BY id) = '{1,2,3}' FROM t
+-- holds: SELECT (SELECT note FROM quarantine_wide) = 'kept whole' AND (TABLE quarantine_t) = 2
+-- expect: breach uninherited_constraint app.t_pkey
+-- fixable
+-- remains: gap uninherited_constraint app.t_pkey
+
+-- case: quarantine_lets_a_domain_be_validated
+CREATE DOMAIN qty AS int; CREATE DOMAIN small AS qty; CREATE TABLE t (q qty); CREATE TABLE u (s small, all_of qty[]);
+INSERT INTO t VALUES (-1), (1); INSERT INTO u VALUES (1, '{1,-1}'), (-2, '{}');
+ALTER DOMAIN qty ADD CONSTRAINT positive CHECK (VALUE > 0) NOT VALID;
+SELECT quarantine FROM promise_guard.examine('app.positive') \gexec
+DROP TABLE u;
+-- holds: SELECT (TABLE quarantine_t) = -1 AND (SELECT array_agg(q::text ORDER BY s) FROM quarantine_u q) = ARRAY['(-2,{})', '(1,"{1,-1}")']
+-- expect: gap not_valid_domain_constraint app.positive
+-- fixable
+
+-- case: no_quarantine_where_it_could_change_other_rows
+CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE below (a int REFERENCES a ON DELETE CASCADE);
+CREATE TABLE b (id int); CREATE TRIGGER audit AFTER DELETE ON b EXECUTE FUNCTION lab.refuse();
+CREATE TABLE c (id int); CREATE RULE soft AS ON DELETE TO c DO INSTEAD NOTHING;
+CREATE TABLE d (id int PRIMARY KEY); CREATE TABLE late (d int);
+SELECT format('INSERT INTO %s VALUES (-1); ALTER TABLE %1$s ADD CONSTRAINT positive CHECK (id > 0) NOT VALID', t) FROM unnest('{a,b,c,d}'::text[]) t \gexec
+-- holds: SELECT array_agg(relation) = '{app.d}' FROM unnest('{a,b,c,d}'::text[]) t, promise_guard.examine('app.positive', 'app.' || t) WHERE quarantine IS NOT NULL
+CREATE TABLE saved AS SELECT quarantine FROM promise_guard.examine('app.positive', 'app.d');
+INSERT INTO late VALUES (-1); ALTER TABLE late ADD FOREIGN KEY (d) REFERENCES d ON DELETE SET NULL;
+-- fails 55000: TABLE saved \gexec
+ALTER TABLE late DROP CONSTRAINT late_d_fkey; CREATE PUBLICATION everything FOR ALL TABLES;
+-- fails 55000: TABLE saved \gexec
+-- holds: SELECT quarantine IS NULL AND violations = 1 AND (TABLE late) = -1 FROM promise_guard.examine('app.positive', 'app.d')
+-- expect: gap not_valid_constraint app.positive
+-- expect: gap not_valid_constraint app.positive
+-- expect: gap not_valid_constraint app.positive
+-- expect: gap not_valid_constraint app.positive

@@ -32,11 +32,32 @@ SELECT *, promises_kept(), to_regproc('promise_guard.watch') FROM lab.mine;
 ALTER EXTENSION pg_promise_guard UPDATE TO '0.2.0';
 TABLE lab.mine;
 SELECT promise_guard.waive('disabled_trigger', 'app.guard', 'off for good');
+SELECT promise_guard.waive('disabled_trigger', 'app.guard', 'off for good, again');
+-- As 0.2.0's own library left it.
+UPDATE promise_guard.stored_waivers SET covers = '{}';
+CREATE VIEW lab.my_waivers AS SELECT reason, covers, findings FROM promise_guard.waivers;
+-- A view on one of the two tables cannot be kept, so the update fails whole.
+CREATE VIEW lab.my_rules AS TABLE promise_guard.grant_rules;
+SELECT lab.fails('ALTER EXTENSION pg_promise_guard UPDATE');
+SELECT extversion, m.* FROM pg_extension, lab.my_waivers m WHERE extname = 'pg_promise_guard';
+DROP VIEW lab.my_rules;
 ALTER EXTENSION pg_promise_guard UPDATE;
+TABLE lab.my_waivers;
 (TABLE lab.fresh EXCEPT TABLE lab.members) UNION ALL (TABLE lab.members EXCEPT TABLE lab.fresh);
 TABLE lab.mine;
 
--- From 0.2.0 on, a missing table is an error and not a scan without waivers.
+-- A schema under another name, and declarations that an ordinary role could have written, are errors.
+BEGIN;
+ALTER SCHEMA promise_guard RENAME TO moved;
+SELECT lab.fails(call) FROM unnest(ARRAY['TABLE lab.mine', 'SELECT moved.watch()', $$SELECT moved.drop_grant_rule('r')$$,
+                                         $$SELECT moved.unwaive('disabled_trigger', 'app.guard')$$]) AS call;
+ROLLBACK;
+BEGIN;
+ALTER FUNCTION promise_guard.declared_waivers OWNER TO pg_monitor;
+SELECT split_part(lab.fails('TABLE lab.mine'), E'\n', 1);
+ROLLBACK;
+
+-- A missing view is an error and not a scan without waivers.
 ALTER TABLE promise_guard.stored_waivers RENAME TO moved;
 SELECT lab.fails('TABLE lab.mine');
 DROP EXTENSION pg_promise_guard CASCADE;
@@ -67,7 +88,7 @@ CREATE EXTENSION pg_promise_guard SCHEMA "Odd ""name""";
 SELECT proname FROM pg_proc
 WHERE pronamespace = 'promise_guard'::regnamespace AND NOT has_function_privilege('regress_pg_tenant', oid, 'EXECUTE') ORDER BY 1;
 SELECT relname FROM pg_class
-WHERE relnamespace = 'promise_guard'::regnamespace AND relkind = 'r'
+WHERE relnamespace = 'promise_guard'::regnamespace AND relname IN ('stored_waivers', 'grant_rules')
   AND has_table_privilege('regress_pg_tenant', oid, 'INSERT, UPDATE, DELETE, TRIGGER') ORDER BY 1;
 SELECT has_schema_privilege('regress_pg_tenant', 'promise_guard', 'CREATE');
 SET ROLE pg_monitor;

@@ -62,6 +62,21 @@ SELECT object, violations, sample FROM promise_guard.find_violations(p_sample =>
 SELECT count(*), pg_current_xact_id_if_assigned() FROM pg_locks WHERE relation = 'app.t'::regclass AND pid = pg_backend_pid();
 COMMIT;
 
+-- Nor does the planner run it as the caller, when it works out an index's constants.
+SET ROLE regress_pg_owner;
+CREATE FUNCTION app.planned() RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$ BEGIN RAISE WARNING 'planned as %', current_user; RETURN 1; END $$;
+CREATE TABLE app.indexed (a int);
+CREATE INDEX ON app.indexed ((a + app.planned()));
+ALTER TABLE app.indexed ADD CONSTRAINT plain CHECK (a > 0) NOT VALID;
+\c
+\set VERBOSITY terse
+SELECT violations FROM promise_guard.examine('app.plain');
+
+CREATE TABLE app.u (a int CONSTRAINT plain CHECK (a > 0));
+SELECT lab.fails(format('SELECT * FROM promise_guard.examine(%s)', arguments))
+FROM unnest(ARRAY[$$'app.plain'$$, $$'app.nope'$$, $$'plain'$$, $$'app.plain', 'app.t'$$, $$'nope.plain'$$, 'NULL']) AS arguments;
+SELECT object, relation, violations FROM promise_guard.examine(' App."plain"', 'APP.U');
+
 SELECT lab.fails($$SELECT * FROM promise_guard.find_violations('nope')$$);
 SELECT lab.fails($$SELECT * FROM promise_guard.find_violations(p_sample => -1)$$);
 SELECT lab.fails($$SELECT * FROM promise_guard.find_violations(p_all => NULL)$$);

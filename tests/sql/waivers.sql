@@ -74,4 +74,35 @@ CREATE POLICY own ON app.t USING (a = 1);
 TABLE lab.found;
 SELECT promise_guard.unwaive('unenforced_rls', 'app.*');
 TABLE lab.found;
+
+-- waive_all() makes a waiver for each finding that shows, and leaves the others as they are.
+ALTER TABLE app.t DISABLE TRIGGER guard;
+ALTER TABLE app.u DISABLE TRIGGER guard;
+CREATE TABLE lab.t (a int);
+ALTER TABLE lab.t ADD CHECK (a > 0) NOT VALID;
+SELECT lab.fails(call) FROM unnest(ARRAY[$$SELECT promise_guard.waive_all(' ')$$, $$SELECT promise_guard.waive_all('why', '2001-01-01')$$,
+    $$SELECT promise_guard.waive_all('why', p_kind => 'nope')$$, $$SELECT promise_guard.waive_all('why', p_schema => 'nope')$$]) AS call;
+SET ROLE regress_pg_dba;
+SELECT lab.fails($$SELECT promise_guard.waive_all('why')$$);
+RESET ROLE;
+SELECT promise_guard.waive_all('triggers', p_kind => 'Disabled_Trigger');
+SELECT promise_guard.waive_all('the rest of app', 'infinity', p_schema => 'app');
+TABLE lab.found;
+SELECT promise_guard.waive_all('all'), promise_guard.waive_all('nothing is left');
+SELECT kind, object, relation, covers, reason, until, findings FROM promise_guard.waivers;
+
+-- A reason stays text in the function that holds it, and is stored in replica mode and past a refusing event trigger.
+CREATE FUNCTION lab.no_ddl() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no DDL'; END $$;
+\set reason '$json$$body$; DROP TABLE app.t; --\n\\. \\u0024 "año" '''
+BEGIN;
+CREATE EVENT TRIGGER no_ddl ON ddl_command_start EXECUTE FUNCTION lab.no_ddl();
+SELECT promise_guard.waive('not_valid_constraint', 'lab.t_a_check', :'reason');
+SET LOCAL session_replication_role = replica;
+SELECT promise_guard.waive('disabled_trigger', 'app.guard', :'reason', p_relation => 'app.u');
+SELECT count(*), json_array_length(promise_guard.declared_waivers()) FROM promise_guard.waivers WHERE reason = :'reason';
+ROLLBACK;
+
+-- With the last waiver, the function goes.
+SELECT count(promise_guard.unwaive(kind, object, relation)) FROM promise_guard.stored_waivers;
+SELECT to_regproc('promise_guard.declared_waivers');
 \i tests/teardown.psql

@@ -11,6 +11,19 @@ ALTER TABLE app.t ADD CHECK (a > 0) NOT VALID;
 SELECT lab.fails($$SELECT promise_guard.watch('nope')$$);
 SELECT count(*) FROM living_assertions.assertions;
 
+CREATE ROLE regress_pg_dba;
+SET ROLE regress_pg_dba;
+SELECT lab.fails($$SELECT promise_guard.watch('app')$$);
+\set VERBOSITY default
+RESET ROLE;
+GRANT USAGE ON SCHEMA living_assertions TO regress_pg_dba;
+GRANT SELECT ON ALL TABLES IN SCHEMA living_assertions TO regress_pg_dba;
+GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA living_assertions TO regress_pg_dba;
+SET ROLE regress_pg_dba;
+SELECT promise_guard.watch('app');
+\set VERBOSITY terse
+RESET ROLE;
+
 -- A gap does not decide it.
 SELECT promise_guard.watch('app') AS id \gset
 SELECT name, state, detail, age < '1 hour' AS is_fresh, id = :id AS has_id FROM living_assertions.status;

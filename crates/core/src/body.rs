@@ -1,18 +1,16 @@
-//! The names that a function's body uses. Most bodies are stored as text, on which nothing depends.
+//! The names that a statement or a function's body uses. Most bodies are stored as text, on which nothing depends.
 //!
 //! This is no parser: it splits the text into words, and looks at what stands before and after a name.
-
-use std::iter::Peekable;
-use std::str::Chars;
 
 use foldhash::HashSet;
 use itertools::Itertools;
 
 use crate::catalog::Privilege::{self, Delete, Insert, Select, Update};
+use crate::tokens::{Token, tokens};
 use crate::tree::Asks;
 
 /// As stored, so without quotes.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct Name {
     pub schema: Option<String>,
     pub name: String,
@@ -26,14 +24,6 @@ pub struct Body {
     pub asks: Asks,
     /// Whether it runs SQL that it puts together, and so may use anything.
     pub is_dynamic: bool,
-}
-
-#[derive(PartialEq)]
-enum Token {
-    Word(String),
-    Quoted(String),
-    Text(String),
-    Mark(char),
 }
 
 /// What is being read, where that decides whether a name is a relation's.
@@ -140,95 +130,63 @@ impl Body {
     }
 }
 
-/// The schemas of a `search_path` setting.
-pub fn schemas(search_path: &str) -> Vec<String> {
-    tokens(search_path).iter().filter_map(identifier).collect()
+/// The qualified names that a statement takes to exist: not what it creates, nor what may be an alias's column.
+pub fn qualified_names(statement: &str) -> Vec<Name> {
+    let (tokens, relations) = (tokens(statement), Body::read(statement).relations);
+    let is_dot = |place: usize| tokens.get(place) == Some(&Token::Mark('.'));
+    let is_word = |place: usize, words: &[&str]| matches!(tokens.get(place), Some(Token::Word(it)) if words.contains(&&**it));
+    let bare: HashSet<String> = (0..tokens.len())
+        .filter(|place| !is_dot(place + 1))
+        .filter_map(|place| tokens[place].identifier())
+        .collect();
+    let (mut names, mut created, mut is_creating) = (Vec::new(), HashSet::default(), false);
+    for (place, token) in tokens.iter().enumerate().filter(|(place, _)| !is_dot(place.wrapping_sub(1))) {
+        let selects_into = is_word(place, &["into"]) && !is_word(place.wrapping_sub(1), &["insert", "merge"]);
+        match (
+            token.identifier(),
+            tokens.get(place + 2).and_then(Token::identifier).filter(|_| is_dot(place + 1)),
+        ) {
+            (Some(schema), Some(name)) if std::mem::take(&mut is_creating) => {
+                created.insert(Name { schema: Some(schema), name });
+            }
+            (Some(schema), Some(name)) if !bare.contains(&schema) => {
+                names.push(Name { schema: Some(schema), name })
+            }
+            _ if is_word(place, &["create"]) || selects_into => is_creating = true,
+            _ if is_word(place, &["on", "as", "of", "from"]) || matches!(token, Token::Mark(_)) => {
+                is_creating = false
+            }
+            _ => {}
+        }
+    }
+    names.extend(relations.into_iter().map(|(name, _)| name).filter(|name| name.schema.is_some()));
+    names.retain(|name| !created.contains(name));
+    names
 }
 
-fn identifier(token: &Token) -> Option<String> {
-    if let Token::Word(name) | Token::Quoted(name) = token { Some(name.clone()) } else { None }
+/// The string constants of a statement, such as the body of a DO block.
+pub fn strings(statement: &str) -> Vec<String> {
+    tokens(statement)
+        .into_iter()
+        .filter_map(|it| if let Token::Text(text) = it { Some(text) } else { None })
+        .collect()
+}
+
+/// The schemas of a `search_path` setting.
+pub fn schemas(search_path: &str) -> Vec<String> {
+    tokens(search_path).iter().filter_map(Token::identifier).collect()
 }
 
 /// The name that these tokens start with, and how many of them it takes.
 fn name_at(tokens: &[Token]) -> Option<(Name, usize)> {
-    let first = identifier(tokens.first()?)?;
+    let first = tokens.first()?.identifier()?;
     Some(match tokens {
         [_, Token::Mark('.'), schema, Token::Mark('.'), name, ..] => {
-            (Name { schema: identifier(schema), name: identifier(name)? }, 5)
+            (Name { schema: schema.identifier(), name: name.identifier()? }, 5)
         }
-        [_, Token::Mark('.'), second, ..] => (Name { schema: Some(first), name: identifier(second)? }, 3),
+        [_, Token::Mark('.'), second, ..] => (Name { schema: Some(first), name: second.identifier()? }, 3),
         _ => (Name { schema: None, name: first }, 1),
     })
-}
-
-/// Comments are left out.
-fn tokens(source: &str) -> Vec<Token> {
-    let (mut chars, mut tokens) = (source.chars().peekable(), Vec::new());
-    while let Some(c) = chars.next() {
-        match c {
-            '-' if chars.next_if_eq(&'-').is_some() => while chars.next_if(|c| *c != '\n').is_some() {},
-            '/' if chars.next_if_eq(&'*').is_some() => skip_comment(&mut chars),
-            '$' => tokens.push(dollar_quoted(&mut chars).map_or(Token::Mark(c), Token::Text)),
-            '"' => tokens.push(Token::Quoted(quoted(&mut chars, '"', false))),
-            '\'' => tokens.push(Token::Text(quoted(&mut chars, '\'', false))),
-            'e' | 'E' if chars.next_if_eq(&'\'').is_some() => {
-                tokens.push(Token::Text(quoted(&mut chars, '\'', true)));
-            }
-            _ if is_letter(&c) => {
-                let word = std::iter::once(c).chain(std::iter::from_fn(|| chars.next_if(is_letter)));
-                tokens.push(Token::Word(word.map(|c| c.to_ascii_lowercase()).collect()));
-            }
-            _ if c.is_ascii_whitespace() => {}
-            _ => tokens.push(Token::Mark(c)),
-        }
-    }
-    tokens
-}
-
-fn quoted(chars: &mut Peekable<Chars>, quote: char, has_escapes: bool) -> String {
-    let mut text = String::new();
-    while let Some(c) = chars.next() {
-        match c {
-            '\\' if has_escapes => text.extend(chars.next().map(|c| if "nrt".contains(c) { ' ' } else { c })),
-            _ if c == quote && chars.next_if_eq(&quote).is_none() => break,
-            _ => text.push(c),
-        }
-    }
-    text
-}
-
-/// What follows a `$`, if that opens a quote and is no parameter.
-fn dollar_quoted(chars: &mut Peekable<Chars>) -> Option<String> {
-    let mut rest = chars.clone();
-    let tag: String = std::iter::from_fn(|| rest.next_if(is_letter)).collect();
-    rest.next_if(|c| *c == '$' && !tag.starts_with(|c: char| c.is_ascii_digit()))?;
-    let (mut text, end) = (String::new(), format!("${tag}$"));
-    while !text.ends_with(&end) {
-        match rest.next() {
-            Some(c) => text.push(c),
-            None => text.push_str(&end),
-        }
-    }
-    *chars = rest;
-    text.truncate(text.len() - end.len());
-    Some(text)
-}
-
-fn is_letter(c: &char) -> bool {
-    c.is_ascii_alphanumeric() || *c == '_' || !c.is_ascii()
-}
-
-/// They nest.
-fn skip_comment(chars: &mut Peekable<Chars>) {
-    let mut depth = 1;
-    while depth > 0 {
-        match chars.next() {
-            Some('*') if chars.next_if_eq(&'/').is_some() => depth -= 1,
-            Some('/') if chars.next_if_eq(&'*').is_some() => depth += 1,
-            Some(_) => {}
-            None => return,
-        }
-    }
 }
 
 #[cfg(test)]
@@ -287,6 +245,15 @@ mod tests {
     fn strings_are_read_where_they_may_be_run() {
         assert_eq!(uses("EXECUTE 'DELETE FROM app.t WHERE a = ''x'''"), "Delete app.t");
         assert_eq!(uses("EXECUTE $q$SELECT * FROM t$q$"), "Select t");
+    }
+
+    #[test]
+    fn a_name_that_is_being_created_or_may_be_a_column_need_not_exist() {
+        let names = |source| qualified_names(source).into_iter().map(|name| name.name).unique().join(" ");
+        assert_eq!(names("CREATE TABLE IF NOT EXISTS s.new (a s.kind REFERENCES s.old)"), "kind old");
+        assert_eq!(names("CREATE INDEX i ON s.t (s.f(a))"), "t f");
+        assert_eq!(names("SELECT s.a INTO s.new FROM s.t AS s"), "t");
+        assert_eq!(names("INSERT INTO s.t SELECT s.u.a"), "t u");
     }
 
     #[test]

@@ -18,7 +18,9 @@ pub enum Error {
     UnreadableRow(String),
     #[error("schema promise_guard has been renamed to {0}, so waivers and grant rules cannot be found")]
     MovedSchema(String),
-    #[error("function promise_guard.{function}() holds declarations, and belongs to a role that may not make them")]
+    #[error(
+        "function promise_guard.{function}() holds declarations, and belongs to a role that may not make them"
+    )]
     UntrustedDeclarations { function: String, owner: String },
 
     #[error("unknown kind \"{0}\"")]
@@ -32,7 +34,11 @@ pub enum Error {
     InvalidRule { rule: String, problem: String },
     #[error("grant rule \"{rule}\" names {unknown}, which does not exist")]
     UnknownInRule { rule: String, unknown: Unknown },
+    #[error("grant rule \"{rule}\" selects no {what}, so it would check nothing")]
+    EmptyRule { rule: String, what: &'static str },
 
+    #[error("no key, foreign key or CHECK matches {0}")]
+    NoPromise(String),
     /// Why the rows of one promise cannot be counted.
     #[error("{0}")]
     CannotExamine(String),
@@ -50,10 +56,10 @@ impl Error {
             Error::UnknownSchema { .. } => "3F000",
             Error::UnsupportedServer(_) => "0A000",
             Error::UnreadableRow(_) => "XX001",
-            Error::NoMatch { .. } => "42704",
+            Error::NoMatch { .. } | Error::NoPromise(_) | Error::EmptyRule { .. } => "42704",
             Error::SeveralTables { .. } => "42P09",
             Error::UnknownInRule { unknown, .. } => match unknown.sort {
-                Sort::Role => "42704",
+                Sort::Role | Sort::ExcludedRole => "42704",
                 Sort::Column => "42703",
                 Sort::Object(ObjectType::Database) => "3D000",
                 Sort::Object(ObjectType::Schema) => "3F000",
@@ -77,7 +83,9 @@ impl Error {
             Error::UnknownSchema { similar: Some(similar), .. } => {
                 &format!("Perhaps you meant {similar}. Pass the name as it is stored, without double quotes.")
             }
-            Error::MovedSchema(name) => &format!("Undo that with ALTER SCHEMA {name} RENAME TO promise_guard."),
+            Error::MovedSchema(name) => {
+                &format!("Undo that with ALTER SCHEMA {name} RENAME TO promise_guard.")
+            }
             Error::UntrustedDeclarations { function, owner } => &format!(
                 "Read its text. Then drop it, or keep it with ALTER FUNCTION promise_guard.{function}() OWNER TO {owner}."
             ),
@@ -88,10 +96,13 @@ impl Error {
             Error::NoMatch { what: "finding", .. } => {
                 "Give the object as the finding prints it. For a planned load, disable and waive in one transaction."
             }
+            Error::NoPromise(_) => {
+                "Give it as schema.name, as promise_breaks and find_violations() print it."
+            }
             Error::SeveralTables { .. } => "Name one of them in p_relation.",
-            Error::UnknownInRule { unknown: Unknown { sort: Sort::Role, name }, .. }
-                if name.eq_ignore_ascii_case("public") =>
-            {
+            Error::UnknownInRule {
+                unknown: Unknown { sort: Sort::Role | Sort::ExcludedRole, name }, ..
+            } if name.eq_ignore_ascii_case("public") => {
                 "PUBLIC is not a role. Leave out \"names\" to select every role; grants to PUBLIC count for each."
             }
             Error::UnknownInRule { .. } => {

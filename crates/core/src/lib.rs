@@ -19,7 +19,10 @@ pub mod tree;
 
 pub mod catalog;
 
-mod body;
+mod name;
+mod tokens;
+
+pub mod body;
 
 mod analysis;
 pub mod load;

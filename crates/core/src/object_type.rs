@@ -33,9 +33,10 @@ pub struct Unknown {
     pub name: String,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sort {
     Role,
+    ExcludedRole,
     Column,
     Object(ObjectType),
 }
@@ -43,7 +44,7 @@ pub enum Sort {
 impl std::fmt::Display for Unknown {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let sort = match self.sort {
-            Sort::Role => "role",
+            Sort::Role | Sort::ExcludedRole => "role",
             Sort::Column => "column",
             Sort::Object(object_type) => object_type.name(),
         };

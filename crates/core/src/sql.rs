@@ -35,6 +35,21 @@ pub fn literal(text: &str) -> String {
     format!("{escape}'{}'", text.replace('\\', "\\\\").replace('\'', "''"))
 }
 
+/// A constant that stays readable, with a tag that the text cannot end.
+pub fn dollar_quoted(word: &str, text: &str) -> String {
+    let mut tag = format!("${word}");
+    while text.contains(&tag) {
+        tag.push_str(word);
+    }
+    format!("{tag}${text}{tag}$")
+}
+
+/// A DO statement. Its block runs on a pinned path, so that nobody's look-alike function runs as the DBA.
+pub fn do_block(block: &str) -> String {
+    let body = format!(include_str!("block.sql"), block = block.trim_end());
+    format!("DO {};", dollar_quoted("fix", &format!("\n{} ", body.trim_end())))
+}
+
 /// The constant for an array of these elements.
 pub fn array_literal(elements: &[String]) -> String {
     let element = |text: &String| match text.contains(['"', '\\', '{', '}', ',', ' ', '\t', '\n', '\r']) {

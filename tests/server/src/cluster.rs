@@ -52,6 +52,12 @@ impl Cluster {
         Cluster { home, bindir: pg_config("--bindir").into(), runs_as_nobody, major: major() }
     }
 
+    fn initialized() -> Cluster {
+        let cluster = Cluster::empty();
+        cluster.server_tool("initdb", &["-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"]);
+        cluster
+    }
+
     /// With the extension in database `postgres`, and a login `monitor` that has no privileges.
     pub fn start() -> Cluster {
         Cluster::start_with("")
@@ -59,8 +65,7 @@ impl Cluster {
 
     /// The same, with more lines for postgresql.conf.
     pub fn start_with(settings: &str) -> Cluster {
-        let cluster = Cluster::empty();
-        cluster.server_tool("initdb", &["-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"]);
+        let cluster = Cluster::initialized();
         cluster.launch(settings);
         cluster.connect().run("CREATE EXTENSION pg_promise_guard; CREATE ROLE monitor LOGIN");
         cluster
@@ -72,6 +77,15 @@ impl Cluster {
             .server_tool("pg_basebackup", &["-h", self.host(), "-U", "postgres", "-R", "-N", "-c", "fast"]);
         standby.launch("");
         standby
+    }
+
+    /// By pg_upgrade, which dumps and restores the catalog within one major version too.
+    pub fn upgraded(self) -> Cluster {
+        self.server_tool("pg_ctl", &["-w", "stop"]);
+        let (new, bindir) = (Cluster::initialized(), self.bindir.to_str().unwrap());
+        new.server_tool("pg_upgrade", &["-d", &format!("{}/data", self.host()), "-b", bindir, "-B", bindir]);
+        new.launch("");
+        new
     }
 
     fn launch(&self, settings: &str) {

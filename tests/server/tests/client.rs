@@ -77,11 +77,12 @@ fn what_cannot_be_judged_is_named_and_the_rest_is_reported() {
     assert!(misspelt.stdout.ends_with("No verdict: no database could be judged.\n"));
 
     // Waivers that cannot be read must not pass for none.
-    cluster
-        .connect()
-        .run("CREATE EXTENSION pg_promise_guard; REVOKE ALL ON promise_guard.grant_rules FROM PUBLIC");
+    cluster.connect().run(
+        "CREATE EXTENSION pg_promise_guard; SELECT promise_guard.waive_all('known');
+         REVOKE ALL ON promise_guard.stored_waivers FROM PUBLIC",
+    );
     let refused = cluster.promise_guard(&["scan"]);
-    assert!(refused.code == 2 && refused.stdout.contains("permission denied for table grant_rules"));
+    assert!(refused.code == 2 && refused.stdout.contains("permission denied for view stored_waivers"));
 }
 
 #[test]

@@ -235,7 +235,7 @@ fn a_timeout_or_a_cancel_stops_it_cleanly() {
     assert!(!errors.is_empty() && errors.iter().all(|error| error.code().code() == "57014"), "{errors:?}");
     still_works(&mut scanner);
 
-    blocker.run("BEGIN; LOCK promise_guard.stored_waivers, app.t");
+    blocker.run("BEGIN; ALTER VIEW promise_guard.stored_waivers RESET (security_barrier); LOCK app.t");
     let pid = scanner.pid.clone();
     let waiting =
         [SCAN, "SELECT promise_guard.probe('tenant', 'SELECT pg_sleep(3600)', p_timeout => '1 hour')"];

@@ -1,4 +1,4 @@
-//! Constraints on tables that are NOT VALID or NOT ENFORCED.
+//! Constraints that are NOT VALID, NOT ENFORCED or unable to fail.
 
 use crate::catalog::{Catalog, Constraint, ConstraintKind};
 
@@ -7,6 +7,12 @@ pub fn unvalidated(catalog: &Catalog) -> impl Iterator<Item = &Constraint> {
     let suspects =
         catalog.constraints.iter().filter(|constraint| !constraint.is_validated && constraint.table != 0);
     suspects.filter(|constraint| constraint.parent == 0 && !is_copy(catalog, constraint))
+}
+
+pub fn is_void(catalog: &Catalog, check: &Constraint) -> bool {
+    check
+        .null_check()
+        .is_some_and(|it| it.cannot_fail(&|function| catalog.strict_functions.contains(&function)))
 }
 
 fn is_copy(catalog: &Catalog, copy: &Constraint) -> bool {

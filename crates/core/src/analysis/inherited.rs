@@ -83,7 +83,7 @@ pub fn promises(keys: &Keys, interrupts: Interrupts) -> Vec<Inherited> {
 }
 
 /// It may also reference a child of the parent's target, as where tables are partitioned by inheritance.
-fn repeats(catalog: &Catalog, own: &Constraint, parents: &Constraint) -> bool {
+pub fn repeats(catalog: &Catalog, own: &Constraint, parents: &Constraint) -> bool {
     let name = |table: Oid, number: &i16| catalog.column(table, *number).map(|column| &column.name);
     // The referenced columns' names are needed, and loaded, only where the targets differ.
     let target = |key: &Constraint, number: &i16| match own.referenced == parents.referenced {

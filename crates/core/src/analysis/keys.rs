@@ -1,6 +1,6 @@
 //! Whether some working index enforces a key that is in doubt.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::catalog::{Catalog, ConstraintKind, Index, RelationKind};
 use crate::server::Oid;
@@ -8,14 +8,24 @@ use crate::sql::Ident;
 use crate::tree::{self, Expression, Tree};
 
 /// What an index keeps out, free of column numbers so that it compares across partitions and children.
+#[derive(PartialEq, Eq, Hash)]
 pub struct Key<'a> {
     terms: Vec<Term<'a>>,
-    predicate: Option<Value<'a>>,
+    /// The conditions that a partial index joins with AND.
+    predicate: BTreeSet<Filter<'a>>,
+    /// The values of which a NULL keeps a row from conflicting with any other.
+    exempt_if_null: BTreeSet<Value<'a>>,
     nulls_conflict: bool,
     may_hold_nulls: bool,
 }
 
-#[derive(PartialEq)]
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Filter<'a> {
+    IsNotNull(Value<'a>),
+    Other(Value<'a>),
+}
+
+#[derive(PartialEq, Eq, Hash)]
 struct Term<'a> {
     value: Value<'a>,
     operator: Oid,
@@ -23,7 +33,7 @@ struct Term<'a> {
     collation: Option<Oid>,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Value<'a> {
     Column(&'a Ident),
     Expression(Expression),
@@ -35,7 +45,7 @@ enum Value<'a> {
 
 impl Key<'_> {
     /// Each term lets more rows in, so an index enforces a key that has all of the index's terms.
-    fn enforces(&self, doubted: &Key) -> bool {
+    pub fn enforces(&self, doubted: &Key) -> bool {
         // Equal bytes are equal under any collation, so a looser index enforces a stricter key.
         let is_implied = |own: &Term| {
             let collates = |term: &Term| term.collation.is_none() || term.collation == own.collation;
@@ -44,8 +54,12 @@ impl Key<'_> {
                 .iter()
                 .any(|term| term.value == own.value && term.operator == own.operator && collates(term))
         };
+        let skips_nothing_more = |filter: &Filter| {
+            doubted.predicate.contains(filter)
+                || matches!(filter, Filter::IsNotNull(value) if doubted.exempt_if_null.contains(value))
+        };
         self.terms.iter().all(is_implied)
-            && (self.predicate.is_none() || self.predicate == doubted.predicate)
+            && self.predicate.iter().all(skips_nothing_more)
             && (!doubted.nulls_conflict || self.nulls_conflict || !self.may_hold_nulls)
     }
 
@@ -82,28 +96,50 @@ impl<'a> Keys<'a> {
     pub fn of(&self, index: &Index) -> Key<'a> {
         let catalog = self.catalog;
         let column = |number: i16| catalog.column(index.table, number);
-        let expression = |tree: Option<&Tree>| match tree {
-            Some(tree) => Value::Expression(Expression::new(tree, &|number| Some(&column(number)?.name))),
-            None => Value::Unreadable { index: index.oid },
+        let value = |tree: &Tree| match tree.field("varattno").number().and_then(column) {
+            Some(column) => Value::Column(&column.name),
+            None => Value::Expression(Expression::new(tree, &|number| Some(&column(number)?.name))),
         };
-        let trees = index.expressions.as_deref().and_then(|text| tree::parse(text).ok());
-        let mut trees = trees.iter().flat_map(Tree::items);
+        let unreadable = || Value::Unreadable { index: index.oid };
+        let expressions = index.expressions.as_deref().and_then(|text| tree::parse(text).ok());
+        let mut trees = expressions.iter().flat_map(Tree::items);
         let mut constraints = catalog.constraints.on(index.table).filter(|_| index.is_exclusion);
         let exclusion = constraints.find(|key| key.kind == ConstraintKind::Key && key.index == index.oid);
 
         let numbers = &index.columns[..index.operator_classes.len()];
         let term = |(place, &number): (usize, &i16)| Term {
-            value: column(number)
-                .map_or_else(|| expression(trees.next()), |column| Value::Column(&column.name)),
+            value: column(number).map_or_else(
+                || trees.next().map_or_else(unreadable, value),
+                |column| Value::Column(&column.name),
+            ),
             operator: match exclusion {
                 Some(constraint) => constraint.exclusion_operators[place],
                 None => catalog.equalities[&index.operator_classes[place]],
             },
             collation: catalog.nondeterministic_collations.get(&index.collations[place]).copied(),
         };
+        let terms: Vec<Term> = numbers.iter().enumerate().map(term).collect();
+        let filter = |tree: &Tree| match tree.field("nulltesttype").token() {
+            Some("1") if !tree.field("argisrow").is_set() => Filter::IsNotNull(value(tree.field("arg"))),
+            _ => Filter::Other(value(tree)),
+        };
+        let predicate = match index.predicate.as_deref().map(tree::parse) {
+            None => BTreeSet::new(),
+            Some(Ok(tree)) => tree.terms().into_iter().map(filter).collect(),
+            Some(Err(_)) => [Filter::Other(unreadable())].into(),
+        };
+        // 870 and 871 are lower and upper, which give NULL for NULL.
+        let folded = expressions
+            .iter()
+            .flat_map(Tree::items)
+            .filter(|it| matches!(it.field("funcid").token(), Some("870" | "871")));
+        let folded =
+            folded.flat_map(|it| it.field("args").items()).map(|argument| value(argument.unlabelled()));
+        let exempt_if_null = terms.iter().map(|term| term.value.clone()).chain(folded);
         Key {
-            terms: numbers.iter().enumerate().map(term).collect(),
-            predicate: index.predicate.as_ref().map(|text| expression(tree::parse(text).ok().as_ref())),
+            exempt_if_null: exempt_if_null.filter(|_| !index.nulls_conflict).collect(),
+            terms,
+            predicate,
             nulls_conflict: index.nulls_conflict,
             may_hold_nulls: numbers
                 .iter()

@@ -31,9 +31,8 @@ pub struct Silence {
 }
 
 /// The stored values of one setting, for each role, with the strongest first. Role 0 has those for every role.
-fn stored<'a>(catalog: &'a Catalog, name: &str) -> HashMap<Oid, Vec<(&'a StoredSetting, &'a str)>> {
-    let values =
-        catalog.stored_settings.iter().filter_map(|setting| Some((setting, setting.value_of(name)?)));
+fn stored<'a>(settings: &'a [StoredSetting], name: &str) -> HashMap<Oid, Vec<(&'a StoredSetting, &'a str)>> {
+    let values = settings.iter().filter_map(|setting| Some((setting, setting.value_of(name)?)));
     values
         .sorted_by_key(|(setting, _)| Reverse(setting.precedence()))
         .into_group_map_by(|(setting, _)| setting.role)
@@ -41,6 +40,17 @@ fn stored<'a>(catalog: &'a Catalog, name: &str) -> HashMap<Oid, Vec<(&'a StoredS
 
 fn for_login<Value>(stored: &HashMap<Oid, Vec<Value>>, login: Oid) -> impl Iterator<Item = &Value> {
     [login, 0].into_iter().filter_map(|role| stored.get(&role)).flatten()
+}
+
+/// Those of some logins that a `role` setting makes start as another role, each with that role.
+pub fn starting_roles(settings: &[StoredSetting], roles: &Roles, logins: &RoleSet) -> Vec<(Oid, Oid)> {
+    let settings = stored(settings, "role");
+    let starting = roles.list(logins).filter_map(|login| {
+        let role = roles.named(for_login(&settings, login.oid).next()?.1)?.oid;
+        let may_become = || roles.contains(&roles.with_groups(roles.set_of([login.oid]), Via::SetRole), role);
+        (login.is_superuser || may_become()).then_some((login.oid, role))
+    });
+    starting.collect()
 }
 
 impl Logins {
@@ -52,17 +62,9 @@ impl Logins {
 
         let reachable = roles.with_groups(&all - superusers, Via::SetRole);
 
-        let (settings, mut starting_as) = (stored(catalog, "role"), HashMap::<Oid, RoleSet>::new());
-        for login in roles.list(&all) {
-            if let Some(role) = for_login(&settings, login.oid).next().and_then(|(_, name)| roles.named(name))
-            {
-                let login_alone = roles.set_of([login.oid]);
-                if login.is_superuser
-                    || roles.contains(&roles.with_groups(login_alone.clone(), Via::SetRole), role.oid)
-                {
-                    *starting_as.entry(role.oid).or_default() |= login_alone;
-                }
-            }
+        let mut starting_as = HashMap::<Oid, RoleSet>::new();
+        for (login, role) in starting_roles(&catalog.stored_settings, roles, &all) {
+            *starting_as.entry(role).or_default() |= roles.set_of([login]);
         }
         let started_as = roles.set_of(starting_as.keys().copied()) & &roles.bound;
         Logins { reachable, bound_logins: &all & &roles.bound, all, started_as, starting_as }
@@ -86,7 +88,8 @@ impl Logins {
             EVENT_TRIGGERS => !is_true(value),
             _ => value.eq_ignore_ascii_case("replica"),
         };
-        let (settings, mut found, mut reaches_server) = (stored(catalog, name), BTreeMap::new(), false);
+        let (settings, mut found, mut reaches_server) =
+            (stored(&catalog.stored_settings, name), BTreeMap::new(), false);
         for login in roles.list(&self.all) {
             let values = || for_login(&settings, login.oid);
             let in_force = values().take_while(|(_, value)| silences(value));

@@ -2,12 +2,14 @@
 
 pub mod builds;
 pub mod constraints;
+pub mod division;
 pub mod families;
 pub mod inherited;
 pub mod invalid_indexes;
 pub mod keys;
 pub mod logins;
 mod memo;
+pub mod own_keys;
 pub mod roles;
 pub mod row_security;
 pub mod shared_sets;

@@ -33,7 +33,6 @@ pub enum Via {
     SetRole,
     /// Those that give the group's rights, at once or after SET ROLE.
     InheritOrSet,
-    Any,
 }
 
 #[derive(Clone, Copy)]
@@ -136,7 +135,8 @@ impl Roles {
 
     /// Those of a set that inherit from no other role in it.
     pub fn topmost<'a>(&'a self, set: &'a RoleSet) -> impl Iterator<Item = &'a Role> {
-        let inherits = |place: &u32| self.groups[*place as usize].iter().any(|it| it.inherits && set.contains(it.to));
+        let inherits =
+            |place: &u32| self.groups[*place as usize].iter().any(|it| it.inherits && set.contains(it.to));
         set.iter().filter(move |place| !inherits(place)).map(|place| &self.roles[place as usize])
     }
 
@@ -203,7 +203,6 @@ fn closure(edges: &[Vec<Edge>], mut found: RoleSet, via: Via) -> RoleSet {
     let passes = |edge: &&Edge| match via {
         Via::SetRole => edge.can_set,
         Via::InheritOrSet => edge.inherits || edge.can_set,
-        Via::Any => true,
     };
     let mut pending: Vec<u32> = found.iter().collect();
     while let Some(place) = pending.pop() {

@@ -1,8 +1,8 @@
-//! Triggers that do not fire in an ordinary session, each traced to the promise that it keeps.
+//! Triggers that do not fire, in an ordinary session or for a child, each traced to the promise that it keeps.
 
 use std::collections::BTreeMap;
 
-use crate::catalog::{Catalog, Constraint, ConstraintKind, Firing, Trigger};
+use crate::catalog::{Catalog, Constraint, ConstraintKind, Firing, Privilege, Trigger};
 use crate::server::Oid;
 
 /// What the user declared, with its idle triggers, however many partitions carry a copy.
@@ -39,6 +39,23 @@ pub fn of_users(catalog: &Catalog) -> impl Iterator<Item = Idle<'_, Trigger>> {
         found.entry(declared.oid).or_insert(Idle { declared, triggers: Vec::new() }).triggers.push(trigger);
     }
     found.into_values()
+}
+
+/// The user's working triggers on parents, each with the commands for which the server does not run it below.
+pub fn not_passed_down(catalog: &Catalog) -> impl Iterator<Item = (&Trigger, Vec<Privilege>)> {
+    use Privilege::{Delete, Insert, Truncate, Update};
+    let triggers = catalog.parents().flat_map(|parent| catalog.triggers.on(parent.oid));
+    triggers.filter(|it| !it.serves_a_constraint() && !it.firing.is_idle()).filter_map(|trigger| {
+        // Rows are inserted into an inheritance child by its own name, or by the parent's trigger.
+        let commands: &[Privilege] = match (catalog.is_partitioned(trigger.table), trigger.is_for_each_row())
+        {
+            (true, true) => &[],
+            (true, false) => &[Insert, Update, Delete, Truncate],
+            (false, _) => &[Update, Delete, Truncate],
+        };
+        let commands: Vec<Privilege> = commands.iter().copied().filter(|it| trigger.is_on(*it)).collect();
+        (!commands.is_empty()).then_some((trigger, commands))
+    })
 }
 
 impl<'a> Idle<'a, Trigger> {

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use super::by_table::on_table;
 use crate::server::{Oid, Query};
 use crate::sql::Ident;
+use crate::tree::NullCheck;
 
 /// An oid that does not apply is 0, as in the catalog.
 #[derive(Deserialize)]
@@ -26,6 +27,8 @@ pub struct Constraint {
     pub referenced_columns: Vec<i16>,
     pub is_match_full: bool,
     pub exclusion_operators: Vec<Oid>,
+    /// The tree of a CHECK.
+    pub condition: Option<String>,
 }
 
 on_table!(Constraint);
@@ -48,6 +51,11 @@ pub enum ConstraintKind {
 impl Constraint {
     pub fn query() -> Query {
         Query::new(include_str!("constraint.sql"))
+    }
+
+    /// Of a CHECK as the user declared it.
+    pub fn null_check(&self) -> Option<NullCheck<'_>> {
+        NullCheck::read(self.condition.as_deref().filter(|_| !self.is_inherited)?)
     }
 
     /// A foreign key as the user declared it, and not a copy for a partition on either side.

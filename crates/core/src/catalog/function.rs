@@ -25,6 +25,21 @@ pub struct Function {
     pub tree: Option<String>,
 }
 
+/// One whose SET clause has `session_replication_role = replica`.
+#[derive(Deserialize)]
+pub struct ReplicaFunction {
+    pub oid: Oid,
+    pub name: Ident,
+    pub schema: Oid,
+    pub arguments: String,
+}
+
+impl ReplicaFunction {
+    pub fn query() -> Query {
+        Query::new(include_str!("replica_function.sql"))
+    }
+}
+
 impl Function {
     pub fn query() -> Query {
         Query::new(include_str!("function.sql"))

@@ -9,4 +9,6 @@ FROM pg_index
 WHERE true
   AND NOT indisvalid -- if invalid
   AND indrelid = ANY ($1) -- if table
+  AND indrelid = ANY (ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = ANY ($1))) -- if own_key_below
+  AND indisunique AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid) -- if own_key_below
   AND (indcollation::oid[] && $1 OR indexprs IS NOT NULL OR indpred IS NOT NULL) -- if collation

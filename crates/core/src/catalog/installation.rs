@@ -72,7 +72,9 @@ impl Installation {
         let mut documents =
             [Declarations::Waivers, Declarations::GrantRules].into_iter().filter_map(|it| self.document(it));
         match documents.find(|document| !document.is_trusted) {
-            Some(it) => Err(Error::UntrustedDeclarations { function: it.name.clone(), owner: it.owner.clone() }),
+            Some(it) => {
+                Err(Error::UntrustedDeclarations { function: it.name.clone(), owner: it.owner.clone() })
+            }
             None => Ok(()),
         }
     }

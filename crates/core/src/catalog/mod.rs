@@ -29,14 +29,14 @@ pub use constraint::{Constraint, ConstraintKind};
 pub use database::{Database, Schema};
 pub use declarations::{StoredRule, StoredWaiver};
 pub use domain::Domain;
-pub use function::Function;
+pub use function::{Function, ReplicaFunction};
 pub use grant::{AclItem, Grant, Grants, PUBLIC, Privilege};
 pub use index::Index;
 pub use inheritance::{Inheritance, Link};
 pub use installation::{Declarations, Installation};
 pub use maintenance::{IndexVersion, Lock, LockMode, Maintenance, Replacement};
 pub use policy::{Clause, Policy, PolicyShape};
-pub use relation::{Persistence, Relation, RelationKind};
+pub use relation::{Options, Persistence, Relation, RelationKind};
 pub use role::{Membership, Role, RoleRows};
 pub use rule::{Rule, RuleSource};
 pub use setting::{EVENT_TRIGGERS, REPLICATION_ROLE, ServerSetting, StoredSetting};
@@ -74,6 +74,10 @@ pub struct Catalog {
     pub maintenance: Maintenance,
 
     pub constraints: ByTable<Constraint>,
+    /// Among the functions of the CHECKs that have a NULL in them.
+    pub strict_functions: HashSet<Oid>,
+    /// What the operators in the CHECKs of inheritance children mean in a B-tree.
+    pub strategies: HashMap<Oid, i16>,
     pub domains: HashMap<Oid, Domain>,
     pub triggers: ByTable<Trigger>,
     /// Whether every foreign key is here with all its triggers. Otherwise a checksum has shown that none is
@@ -92,6 +96,7 @@ pub struct Catalog {
     /// The operators named `=`, among those with which a policy compares a column with itself.
     pub equals_operators: HashSet<Oid>,
     pub functions: ByOid<Function>,
+    pub replica_functions: ByOid<ReplicaFunction>,
 
     pub roles: RoleRows,
     pub relation_grants: Grants,
@@ -170,6 +175,13 @@ impl Catalog {
     pub fn inheritance_parents(&self) -> impl Iterator<Item = &Relation> {
         let is_parent = |table: &&Relation| table.has_children && table.kind.can_be_inherited_from();
         self.relations.values().filter(is_parent).filter(|table| !table.is_temporary())
+    }
+
+    /// Those, and the partitioned tables.
+    pub fn parents(&self) -> impl Iterator<Item = &Relation> {
+        let partitioned =
+            self.relations.values().filter(|it| it.has_children && it.kind == RelationKind::PartitionedTable);
+        self.inheritance_parents().chain(partitioned.filter(|table| !table.is_temporary()))
     }
 
     /// The tables under row security.

@@ -21,7 +21,22 @@ pub struct Relation {
     pub forces_row_security: bool,
     pub has_identity_index: bool,
     pub is_populated: bool,
-    options: Option<String>,
+    options: Options,
+}
+
+/// `reloptions`. None of a view's values needs quoting in the array.
+#[derive(Deserialize)]
+pub struct Options(Option<String>);
+
+impl Options {
+    fn get(&self, name: &str) -> Option<&str> {
+        let mut options = self.0.as_ref()?.split(['{', ',', '}']);
+        options.find_map(|option| option.strip_prefix(name)?.strip_prefix('='))
+    }
+
+    pub fn is_security_invoker(&self) -> bool {
+        self.get("security_invoker").is_some_and(is_true)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -77,31 +92,25 @@ impl Relation {
         self.persistence == Persistence::Temporary
     }
 
-    /// A view's option. None of their values needs quoting in the array.
-    fn option(&self, name: &str) -> Option<&str> {
-        let mut options = self.options.as_ref()?.split(['{', ',', '}']);
-        options.find_map(|option| option.strip_prefix(name)?.strip_prefix('='))
-    }
-
     pub fn is_security_invoker(&self) -> bool {
-        self.option("security_invoker").is_some_and(is_true)
+        self.options.is_security_invoker()
     }
 
     /// Whether `security_invoker = false` is written out, which says that it is meant to read as its owner.
     pub fn is_declared_open(&self) -> bool {
-        self.option("security_invoker").is_some_and(|value| !is_true(value))
+        self.options.get("security_invoker").is_some_and(|value| !is_true(value))
     }
 
     pub fn is_security_barrier(&self) -> bool {
-        self.option("security_barrier").is_some_and(is_true)
+        self.options.get("security_barrier").is_some_and(is_true)
     }
 
     pub fn has_cascaded_check_option(&self) -> bool {
-        self.option("check_option").is_some_and(|value| value.eq_ignore_ascii_case("cascaded"))
+        self.options.get("check_option").is_some_and(|value| value.eq_ignore_ascii_case("cascaded"))
     }
 
     pub fn has_check_option(&self) -> bool {
-        self.option("check_option").is_some()
+        self.options.get("check_option").is_some()
     }
 
     /// The role whose rights get past this table's policies without any attribute.

@@ -78,18 +78,27 @@ impl Trigger {
     }
 
     pub fn is_on_update(&self) -> bool {
-        self.events & 16 != 0
+        self.is_on(Privilege::Update)
     }
 
-    /// Whether it is a view's INSTEAD OF trigger for this command.
-    pub fn replaces(&self, command: Privilege) -> bool {
+    pub fn is_on(&self, command: Privilege) -> bool {
         let event = match command {
             Privilege::Insert => 4,
             Privilege::Delete => 8,
             Privilege::Update => 16,
-            _ => return false,
+            Privilege::Truncate => 32,
+            _ => 0,
         };
-        self.events & 64 != 0 && self.events & event != 0
+        self.events & event != 0
+    }
+
+    pub fn precedes_each_insert(&self) -> bool {
+        self.is_for_each_row() && self.events & 2 != 0 && self.is_on(Privilege::Insert)
+    }
+
+    /// Whether it is a view's INSTEAD OF trigger for this command.
+    pub fn replaces(&self, command: Privilege) -> bool {
+        self.events & 64 != 0 && self.is_on(command)
     }
 
     /// Whether it is on a foreign key's referencing side: `RI_FKey_check_ins` or `RI_FKey_check_upd`.

@@ -9,3 +9,4 @@ WHERE true
       TABLE chain)) -- if with_originals
   AND tgrelid = ANY ($1) -- if table
   AND tgconstrrelid <> 0::oid -- if foreign_key
+  AND tgconstrindid = 0::oid -- if users

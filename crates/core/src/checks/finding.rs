@@ -34,6 +34,7 @@ pub enum Subject {
     Rule(Oid),
     Policy(Oid),
     Function(Oid),
+    FunctionSetting(Oid),
     EventTrigger(Oid),
 }
 
@@ -59,7 +60,7 @@ pub struct Finding {
     pub detail: String,
     pub evidence: String,
     pub fix: Option<String>,
-    /// None for a setting or a grant rule.
+    /// None for a stored setting or a grant rule.
     #[serde(skip)]
     pub subject: Option<Subject>,
     #[serde(skip)]

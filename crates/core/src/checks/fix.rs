@@ -1,5 +1,7 @@
 //! The statements that mend a finding.
 
+use crate::sql::do_block;
+
 /// With no step, the repair is the user's decision.
 #[derive(Clone, Default)]
 pub struct Fix(String);
@@ -28,10 +30,7 @@ impl Fix {
 
     /// Adds a PL/pgSQL block, for what takes deparsing: that locks the table, so the scan cannot do it.
     pub fn then_block(self, block: &str) -> Fix {
-        // A tag this long cannot be part of a name.
-        let tag = format!("${}$", "fix".repeat(if block.contains("$fix$") { 22 } else { 1 }));
-        // The block runs on a pinned path, so that nobody's look-alike function runs as the DBA.
-        self.then(format!(include_str!("fixes/block.sql"), tag = tag, block = block.trim_end()).trim_end())
+        self.then(do_block(block))
     }
 
     pub(super) fn into_text(self) -> Option<String> {

@@ -2,13 +2,14 @@ use itertools::Itertools;
 
 use super::wording::{schemas_of, validate};
 use super::{Documentation, Draft, Fix, Report, Subject};
-use crate::analysis::{Context, constraints};
+use crate::analysis::{Context, constraints, inherited};
 use crate::catalog::{Catalog, Constraint, ConstraintKind};
+use crate::server::Oid;
 use crate::sql::literal;
 
 pub const DOCUMENTATION: Documentation = Documentation {
     summary: "A CHECK or foreign key is NOT ENFORCED.",
-    severity: "breach; gap for a CHECK on a partitioned table whose every partition enforces it.",
+    severity: "breach; gap where every partition enforces the CHECK, or another foreign key the same references.",
     cause: "It was declared or altered `NOT ENFORCED` (18 and later), often for a load.",
     repair: "Correct the rows that break it, then enforce it. On 18 a CHECK has to be dropped and added \
         again.",
@@ -24,6 +25,10 @@ pub fn check(cx: &Context, report: &mut Report) {
         let all_enforce = !copies.is_empty() && copies.iter().all(|copy| copy.is_enforced);
         let draft = if constraint.kind == ConstraintKind::Check && all_enforce {
             Draft::gap("Every partition enforces this constraint, but the next one to be created will not")
+        } else if constraint.kind == ConstraintKind::ForeignKey && is_repeated(catalog, constraint) {
+            Draft::gap(
+                "Only other foreign keys, on the table or on each of its partitions so far, keep orphans out",
+            )
         } else {
             Draft::breach(
                 "The constraint is declared but never checked, so it keeps out no row that breaks it",
@@ -35,6 +40,20 @@ pub fn check(cx: &Context, report: &mut Report) {
             .also_in(schemas_of(catalog, copies.iter().map(|copy| copy.table)));
         report.add(Subject::Constraint(constraint.oid), draft);
     }
+}
+
+fn is_repeated(catalog: &Catalog, key: &Constraint) -> bool {
+    let tree = catalog.partition_tree(key.table);
+    let has_twin = |table: Oid| {
+        tree.contains(&table)
+            && catalog
+                .constraints
+                .on(table)
+                .any(|own| own.is_enforced && inherited::repeats(catalog, own, key))
+    };
+    let mut leaves = tree.iter().copied().filter(|table| !catalog.is_partitioned(*table)).peekable();
+    leaves.peek().is_some()
+        && leaves.all(|leaf| has_twin(leaf) || catalog.partitioned_ancestors(leaf).any(has_twin))
 }
 
 fn enforce(catalog: &Catalog, constraint: &Constraint) -> Fix {

@@ -12,7 +12,8 @@ pub const DOCUMENTATION: Documentation = Documentation {
 };
 
 pub fn check(cx: &Context, report: &mut Report) {
-    for constraint in constraints::unvalidated(cx.catalog).filter(|constraint| constraint.is_enforced) {
+    let enforced = constraints::unvalidated(cx.catalog).filter(|constraint| constraint.is_enforced);
+    for constraint in enforced.filter(|constraint| !constraints::is_void(cx.catalog, constraint)) {
         let what = match constraint.kind {
             ConstraintKind::ForeignKey => "foreign key",
             ConstraintKind::NotNull => "NOT NULL",

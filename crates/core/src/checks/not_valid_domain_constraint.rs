@@ -1,5 +1,5 @@
 use super::{Documentation, Draft, Report, Subject};
-use crate::analysis::Context;
+use crate::analysis::{Context, constraints};
 
 pub const DOCUMENTATION: Documentation = Documentation {
     summary: "A domain's constraint is NOT VALID.",
@@ -11,7 +11,8 @@ pub const DOCUMENTATION: Documentation = Documentation {
 };
 
 pub fn check(cx: &Context, report: &mut Report) {
-    for constraint in cx.catalog.constraints.on(0).filter(|constraint| !constraint.is_validated) {
+    let unvalidated = cx.catalog.constraints.on(0).filter(|constraint| !constraint.is_validated);
+    for constraint in unvalidated.filter(|constraint| !constraints::is_void(cx.catalog, constraint)) {
         let Some(domain) = cx.catalog.domains.get(&constraint.domain) else { continue };
         let name = cx.catalog.qualified(domain.schema, &domain.name);
         let validate = format!("ALTER DOMAIN {name} VALIDATE CONSTRAINT {};", constraint.name);

@@ -1,7 +1,7 @@
 //! What a subject is called, and where it belongs.
 
 use super::Subject;
-use crate::catalog::{Catalog, class};
+use crate::catalog::{Catalog, ReplicaFunction, class};
 use crate::server::Oid;
 use crate::sql::Ident;
 
@@ -39,6 +39,11 @@ impl Place {
                 let function = &catalog.functions[&oid];
                 let (object, schema) = (catalog.signature(function), Some(function.schema));
                 return Some(Place { object, table, schema, owner: (class::FUNCTION, oid) });
+            }
+            Subject::FunctionSetting(oid) => {
+                let ReplicaFunction { schema, name, arguments, .. } = &catalog.replica_functions[&oid];
+                let object = format!("function {}({arguments})", catalog.qualified(*schema, name));
+                return Some(Place { object, table, schema: Some(*schema), owner: (class::FUNCTION, oid) });
             }
             Subject::EventTrigger(oid) => {
                 let object = catalog.event_triggers[&oid].name.to_string();

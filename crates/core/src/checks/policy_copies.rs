@@ -20,7 +20,10 @@ pub fn report_once(cx: &Context, report: &mut Report, found: Vec<(&Policy, Draft
         let has_it = |table: &Oid| all.contains(&(*table, &policy.name));
         if !ancestors.iter().any(has_it) {
             let copies = family.with_descendants([policy.table]).into_iter().filter(has_it).collect_vec();
-            report.add(Subject::Policy(policy.oid), draft.concerning(copies.iter().copied()).also_in(schemas_of(catalog, copies)));
+            report.add(
+                Subject::Policy(policy.oid),
+                draft.concerning(copies.iter().copied()).also_in(schemas_of(catalog, copies)),
+            );
         }
     }
 }

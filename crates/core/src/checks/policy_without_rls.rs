@@ -29,7 +29,8 @@ pub fn check(cx: &Context, report: &mut Report) {
         };
         let also = if family.partitions.is_empty() { "" } else { "; it is also off on" };
         let (model, open) = (cx.row_security(), relatives.into_iter().filter(is_open));
-        let users = model.sets.union(open.flat_map(|table| Privilege::COMMANDS.map(|it| model.users(table, it))));
+        let users =
+            model.sets.union(open.flat_map(|table| Privilege::COMMANDS.map(|it| model.users(table, it))));
         let draft = if !users.is_empty() {
             Draft::breach(format!(
                 "Row security is off, so the policies filter nothing and whoever may use the table \

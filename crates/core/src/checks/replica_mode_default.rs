@@ -1,14 +1,15 @@
-use super::{Documentation, Draft, Fix, Report};
+use super::{Documentation, Draft, Fix, Report, Subject};
 use crate::analysis::Context;
 use crate::analysis::logins::Silence;
 use crate::catalog::REPLICATION_ROLE;
 
 pub const DOCUMENTATION: Documentation = Documentation {
-    summary: "Sessions start with `session_replication_role = replica`.",
-    severity: "breach. It affects every schema, so a scan of one schema lists it too.",
+    summary: "Sessions start, or a function runs, with `session_replication_role = replica`.",
+    severity: "breach. It affects every schema, so a scan of one schema lists it too. Gap for a function, \
+        since only its own writes skip the checks.",
     cause: "The setting was stored for the server, the database or a login role to speed up a load, and \
-        never reset. The object says where: `server`, `every role`, `database d`, `role r` or `role r in \
-        database d`.",
+        never reset. The object says where: `server`, `every role`, `database d`, `role r`, `role r in \
+        database d` or `function schema.name(types)`.",
     repair: "Reset it. Sessions that are already open keep the setting, and rows written meanwhile are \
         not rechecked: use `find_violations(p_all => true)`.",
 };
@@ -20,5 +21,13 @@ pub fn check(cx: &Context, report: &mut Report) {
              triggers and rules, and the fix does not recheck rows written meanwhile"
         ));
         report.add_everywhere(place, draft.evidence(evidence).fix(Fix::from_iter(fix)));
+    }
+    for &function in cx.catalog.replica_functions.keys() {
+        let draft = Draft::gap(
+            "This function runs in replica mode, so what it writes skips foreign keys, deferrable keys, triggers and rules",
+        )
+        .choices("Use ALTER FUNCTION ... RESET session_replication_role, or waive it if that is its purpose")
+        .evidence("pg_proc.proconfig has session_replication_role=replica");
+        report.add(Subject::FunctionSetting(function), draft);
     }
 }

@@ -36,7 +36,8 @@ pub fn check(cx: &Context, report: &mut Report) {
         let owner = cx.roles.name(family.root.owner);
         let also = if family.partitions.is_empty() { "" } else { "; it is not forced either on" };
         let owners = family.tables().map(|table| table.owner).collect();
-        let mut exempt = Rc::clone(by_owner.entry(owners).or_insert_with_key(|it| exempt_logins(cx, it).into()));
+        let mut exempt =
+            Rc::clone(by_owner.entry(owners).or_insert_with_key(|it| exempt_logins(cx, it).into()));
         let draft = match who_bypasses(cx, &family) {
             None => Draft::gap(format!(
                 "Row security has no policy and is not forced, so the owner {owner} sees every row \

@@ -1,7 +1,7 @@
 use super::wording::{schemas_of, validate};
 use super::{Documentation, Draft, Fix, Report, Subject};
-use crate::analysis::Context;
 use crate::analysis::inherited::{self, Inherited, Promise};
+use crate::analysis::{Context, division};
 use crate::catalog::{Catalog, RelationKind};
 use crate::server::Oid;
 use crate::sql::{array_literal, literal};
@@ -9,12 +9,13 @@ use crate::sql::{array_literal, literal};
 pub const DOCUMENTATION: Documentation = Documentation {
     summary: "An inheritance child lacks its parent's key, foreign key or NOT NULL.",
     severity: "breach; gap for a key that every child repeats, since it still does not hold across \
-        tables.",
+        tables. It does hold, and is not listed, where valid CHECKs on its columns keep the children apart and \
+        the parent takes no row: it has `CHECK (false) NO INHERIT`, or a trigger or rule that routes inserts.",
     cause: "`INHERITS` copies neither keys nor foreign keys, yet the child's rows show in the parent. \
         Before 18 a child can also drop an inherited NOT NULL; the object is then `schema.table.column`. \
         NO INHERIT is taken at its word, and a child's foreign key may reference a child of the \
         parent's target.",
-    repair: "Add the same to each child. Only declarative partitioning makes a key hold across tables.",
+    repair: "Add the same to each child. A key holds across tables only under declarative partitioning, or such CHECKs.",
 };
 
 pub fn check(cx: &Context, report: &mut Report) {
@@ -41,7 +42,7 @@ pub fn check(cx: &Context, report: &mut Report) {
             )
             .concerning(lacking.iter().copied())
             .also_in(schemas_of(catalog, lacking)),
-            (None, Promise::Key(_)) => Draft::gap(
+            (None, Promise::Key(index)) if !is_divided(catalog, index, parent) => Draft::gap(
                 "Every child repeats this key, but two of the tables can still hold the same value",
             )
             .choices("Use declarative partitioning, or keep the values apart by other means and waive this")
@@ -50,6 +51,12 @@ pub fn check(cx: &Context, report: &mut Report) {
         };
         report.add(subject, draft);
     }
+}
+
+fn is_divided(catalog: &Catalog, index: Oid, parent: Oid) -> bool {
+    let below = catalog.inheritance.with_descendants([parent]).into_iter();
+    let children = below.filter(|child| *child != parent && !catalog.relation(*child).is_temporary());
+    division::keeps_key_apart(catalog, &catalog.indexes[index], children)
 }
 
 fn add_to_children(catalog: &Catalog, promise: Promise, parent: Oid, lacking: &[Oid]) -> Option<Fix> {

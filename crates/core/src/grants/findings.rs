@@ -1,8 +1,9 @@
 //! Turns the violations of a stored rule into findings.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::audit::{Audit, Run};
@@ -43,7 +44,7 @@ pub fn of(audit: &Audit, runs: impl Iterator<Item = Run>, is_complete: bool) -> 
         && !selector.looks_inside();
     let mut summary = Summary {
         audit,
-        object_by_object: takes_whole_schemas.then(|| audit.schemas_of_ours.clone()),
+        object_by_object: takes_whole_schemas.then(|| audit.selection.partly_selected.clone()),
         count: 0,
         findings: Vec::new(),
         roles: RoleSet::new(),
@@ -117,10 +118,12 @@ impl Summary<'_> {
 }
 
 pub fn breach(kind: Kind, object: String, detail: String, evidence: String, fix: Option<String>) -> Finding {
-    let detail = if fix.is_none() && kind == Kind::ForbiddenPrivilege {
-        format!("{detail} {CHOICES}")
-    } else {
-        detail
+    let detail = match (&fix, kind) {
+        (None, Kind::ForbiddenPrivilege) => format!("{detail} {CHOICES}"),
+        (None, Kind::MissingPrivilege) => {
+            format!("{detail} Grant what the evidence names, or mend the rule.")
+        }
+        _ => detail,
     };
     let (severity, relation, subject, extent) = (Severity::Breach, None, None, Extent::default());
     Finding { kind, object, relation, severity, detail, evidence, fix, subject, extent }
@@ -149,9 +152,9 @@ fn detail(audit: &Audit, roles: &str, privileges: &str, objects: &str) -> String
 }
 
 fn evidence(violation: &Violation) -> String {
-    let fact = |WrongPrivilege { name, via, remedies, .. }: &WrongPrivilege| match via {
+    let fact = |WrongPrivilege { name, via, is_granted, .. }: &WrongPrivilege| match via {
         Some(via) if violation.audit.rule.mode == Mode::Deny => format!("{name} via {via}"),
-        Some(cause) if !remedies.contains(&Remedy::Grant) => format!("{name}, but {cause}"),
+        Some(cause) if *is_granted => format!("{name}, but {cause}"),
         Some(cause) => format!("no {name}, and {cause}"),
         None => format!("no {name}"),
     };
@@ -165,34 +168,45 @@ fn statements(violation: &Violation, whole_schema: bool) -> Option<Vec<String>> 
     if violation.audit.rule.mode == Mode::Deny && violation.audit.rule.objects.row_security.is_some() {
         return None;
     }
-    let mut privileges: BTreeMap<(Remedy, String), Vec<&str>> = BTreeMap::new();
-    for privilege in &violation.privileges {
-        privilege.remedies.first()?;
-        for &remedy in &privilege.remedies {
-            let bystanders =
-                violation.audit.privileges.roles.list(&privilege.bystanders).map(|role| &role.name);
-            let bystanders = bystanders.filter(|_| remedy == Remedy::GrantToBystanders).join(", ");
-            // They are to keep what they have, and gain no other object of the schema.
-            (bystanders.is_empty() || !whole_schema).then_some(())?;
-            privileges.entry((remedy, bystanders)).or_default().push(privilege.name);
-        }
-    }
     let keyword = match violation.audit.rule.objects.object_type {
         ObjectType::Function => "ROUTINE".into(),
         other => other.name().to_ascii_uppercase(),
     };
-    let role = &violation.role.name;
     let schema = violation.object.schema.as_ref().map_or("", |schema| schema.name.quoted());
-    let target = match whole_schema {
-        true => format!("ALL {keyword}S IN SCHEMA {schema}"),
-        false => format!("{keyword} {}", violation.object.qualified()),
-    };
-    let statement = |((remedy, bystanders), privileges): ((Remedy, String), Vec<&str>)| match remedy {
-        Remedy::GrantToBystanders => format!("GRANT {} ON {target} TO {bystanders};", privileges.join(", ")),
-        Remedy::RevokeFromRole => format!("REVOKE {} ON {target} FROM {role};", privileges.join(", ")),
-        Remedy::RevokeFromPublic => format!("REVOKE {} ON {target} FROM PUBLIC;", privileges.join(", ")),
-        Remedy::Grant => format!("GRANT {} ON {target} TO {role};", privileges.join(", ")),
-        Remedy::GrantSchemaUsage => format!("GRANT USAGE ON SCHEMA {schema} TO {role};"),
-    };
-    Some(privileges.into_iter().map(statement).collect())
+    // The privileges of each statement, by its remedy, its objects and its roles.
+    let mut privileges: BTreeMap<(Remedy, String, String), Vec<&str>> = BTreeMap::new();
+    for privilege in &violation.privileges {
+        privilege.remedies.first()?;
+        let target = match privilege.relatives.as_slice() {
+            [] if whole_schema => format!("ALL {keyword}S IN SCHEMA {schema}"),
+            [] => format!("{keyword} {}", violation.object.qualified()),
+            relatives => format!("{keyword} {}", relatives.iter().map(|it| it.qualified()).join(", ")),
+        };
+        for &remedy in &privilege.remedies {
+            let roles = match remedy {
+                // They are to keep what they have, and gain no other object of the schema.
+                Remedy::GrantToBystanders if whole_schema => return None,
+                Remedy::GrantToBystanders => violation
+                    .audit
+                    .privileges
+                    .roles
+                    .list(&privilege.bystanders)
+                    .map(|role| &role.name)
+                    .join(", "),
+                Remedy::RevokeFromPublic => "PUBLIC".into(),
+                _ => privilege.holder.name.to_string(),
+            };
+            privileges.entry((remedy, target.clone(), roles)).or_default().push(privilege.name);
+        }
+    }
+    let statements = privileges.into_iter().map(|((remedy, target, roles), privileges)| match remedy {
+        Remedy::Grant | Remedy::GrantToBystanders => {
+            format!("GRANT {} ON {target} TO {roles};", privileges.join(", "))
+        }
+        Remedy::RevokeFromRole | Remedy::RevokeFromPublic => {
+            format!("REVOKE {} ON {target} FROM {roles};", privileges.join(", "))
+        }
+        Remedy::GrantSchemaUsage => format!("GRANT USAGE ON SCHEMA {schema} TO {roles};"),
+    });
+    Some(statements.collect())
 }

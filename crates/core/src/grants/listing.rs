@@ -9,7 +9,7 @@ use super::audit::{Audit, Run};
 use super::objects::Object;
 use super::rule::{self, Mode};
 use super::violation::Violation;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::server::{Oid, Server};
 
 /// A row of `check_grants`.
@@ -27,8 +27,13 @@ pub struct Row {
 /// Rows are made for one object at a time, since roles by tables can be millions.
 pub fn check(server: &mut dyn Server, document: &str) -> Result<impl Iterator<Item = Row> + use<>> {
     let audits = super::audit_strictly(server, &rule::split(document)?)?;
+    if let Some((rule, what)) =
+        audits.iter().find_map(|audit| Some((audit.rule.name.clone(), audit.lacks()?)))
+    {
+        return Err(Error::EmptyRule { rule, what });
+    }
     Ok(audits.into_iter().flat_map(|audit| {
-        let neighbours = audit.objects.iter().tuple_windows();
+        let neighbours = audit.selection.objects.iter().tuple_windows();
         let overloads = neighbours.filter(|(a, b)| a.schema_oid() == b.schema_oid() && a.name == b.name);
         let overloads: Rc<HashSet<Oid>> = Rc::new(overloads.flat_map(|(a, b)| [a.oid, b.oid]).collect());
         audit.runs().flat_map(move |run| {

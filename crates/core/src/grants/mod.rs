@@ -3,9 +3,13 @@
 mod audit;
 mod findings;
 mod listing;
+mod load;
 mod objects;
+mod privileges;
+mod relatives;
 mod rule;
 mod stored;
+mod views;
 mod violation;
 
 pub use listing::{Row, check};
@@ -23,13 +27,15 @@ use serde_json::Value;
 
 use crate::error::{Error, Result};
 use crate::server::{Server, on_snapshot};
+use load::Narrowing;
 use rule::Rule;
 
 /// Applies rules that must be right in every word.
 fn audit_strictly(server: &mut dyn Server, written: &[Value]) -> Result<Vec<Rc<Audit>>> {
     let rules = written.iter().map(|rule| Rule::parse(rule, server.major())).collect::<Result<_>>()?;
-    let audits = on_snapshot(server, |server| audit::audit(server, rules, |_, _| true))?;
-    match audits.iter().find_map(|audit| Some((audit.rule.name.clone(), audit.unknown.first()?.clone()))) {
+    let whole = Narrowing { schema: None, spares_ours: false };
+    let audits = on_snapshot(server, |server| load::audits(server, rules, whole))?;
+    match audits.iter().find_map(|it| Some((it.rule.name.clone(), it.selection.unknown.first()?.clone()))) {
         Some((rule, unknown)) => Err(Error::UnknownInRule { rule, unknown }),
         None => Ok(audits),
     }

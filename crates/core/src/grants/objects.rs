@@ -23,6 +23,10 @@ struct Row {
     owner: Oid,
     is_in_use: Option<bool>,
     has_row_security: Option<bool>,
+    #[serde(default)]
+    is_partitioned: bool,
+    #[serde(default)]
+    children: Vec<Oid>,
 }
 
 pub struct Object {
@@ -37,7 +41,9 @@ pub struct Object {
     /// False for a database that takes no connections.
     is_in_use: bool,
     /// None for what is no table.
-    has_row_security: Option<bool>,
+    pub has_row_security: Option<bool>,
+    pub is_partitioned: bool,
+    pub children: Vec<Oid>,
 }
 
 impl Object {
@@ -132,6 +138,8 @@ impl Objects {
                 is_ours: ours.contains(&(class, row.oid)),
                 is_in_use: row.is_in_use.unwrap_or(true),
                 has_row_security: row.has_row_security,
+                is_partitioned: row.is_partitioned,
+                children: row.children,
             };
             let mut objects = rows.into_iter().map(object).map(Rc::new).collect_vec();
             objects.sort_by(|a, b| sort_key(a).cmp(&sort_key(b)));
@@ -148,11 +156,11 @@ impl Objects {
         Objects { by_type: others.chain([(ObjectType::Schema, schemas)]).collect(), with_column }
     }
 
-    fn of_type(&self, object_type: ObjectType) -> &[Rc<Object>] {
+    pub fn of_type(&self, object_type: ObjectType) -> &[Rc<Object>] {
         self.by_type.get(&object_type).map_or(&[], Vec::as_slice)
     }
 
-    /// The objects that a rule selects, and its words that name nothing.
+    /// The objects that a rule selects, whatever their row security, and its words that name nothing.
     pub fn select(&self, selector: &ObjectSelector) -> (Vec<Rc<Object>>, Vec<Unknown>) {
         let (object_type, objects) = (selector.object_type, self.of_type(selector.object_type));
         let (schemas, names): (BTreeSet<_>, BTreeSet<_>) =
@@ -195,9 +203,6 @@ impl Objects {
             let relations = self.with_column.get(column);
             unknown.extend(relations.is_none().then(|| Unknown { sort: Sort::Column, name: column.clone() }));
             selected.retain(|object| relations.is_some_and(|relations| relations.contains(&object.oid)));
-        }
-        if selector.row_security.is_some() {
-            selected.retain(|object| object.has_row_security == selector.row_security);
         }
         (selected, unknown)
     }

@@ -5,14 +5,14 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::audit::{self, Audit};
+use super::audit::Audit;
 use super::findings::breach;
-use super::objects::Object;
+use super::load::{self, Narrowing};
 use super::rule::{self, Rule};
 use crate::catalog::StoredRule;
-use crate::checks::{Extent, Finding, Kind};
+use crate::checks::{Extent, Finding, Kind, Severity};
 use crate::error::{Error, Result};
-use crate::object_type::ObjectType;
+use crate::object_type::{ObjectType, Sort};
 use crate::server::Server;
 use crate::sql::some_of;
 
@@ -54,31 +54,34 @@ impl StoredRules {
                 // Such as one with MAINTAIN, restored on a server from before 17.
                 Err(error) => {
                     let cause = format!("this server cannot apply it ({error})");
-                    stale.push(stale_rule(name, &cause, vec!["the whole rule".into()]));
+                    stale.push(stale_rule(name, CHECKS_LESS, &cause, vec!["the whole rule".into()]));
                 }
             }
         }
-        let is_in_scope = |object: &Object| {
-            schema.is_none_or(|schema| object.schema.as_deref().unwrap_or(object).name.plain() == schema)
-        };
-        let audits = audit::audit(server, rules, |rule, object| {
-            is_in_scope(object) && (!object.is_ours || names_ours(rule))
-        })?;
-        for audit in audits.iter().filter(|audit| !audit.unknown.is_empty()) {
-            let gone: Vec<String> = audit.unknown.iter().map(ToString::to_string).collect();
-            stale.push(stale_rule(
-                &audit.rule.name,
-                &format!("what it names is gone: {}", some_of(&gone, 5)),
-                gone,
-            ));
-        }
+        let audits = load::audits(server, rules, Narrowing { schema, spares_ours: true })?;
+        stale.extend(audits.iter().filter_map(|audit| staleness(audit)));
         Ok(StoredRules { audits, stale })
     }
 }
 
-/// A wildcard leaves out the extension's own objects, which it grants to PUBLIC itself.
-fn names_ours(rule: &Rule) -> bool {
-    !rule.objects.names.is_empty() || rule.objects.schemas.iter().any(|name| name == "promise_guard")
+const CHECKS_LESS: &str = "checks less than it says";
+
+fn staleness(audit: &Audit) -> Option<Finding> {
+    let (name, unknown) = (&audit.rule.name, &audit.selection.unknown);
+    let mut gone: Vec<String> = unknown.iter().map(ToString::to_string).collect();
+    let cause = format!("what it names is gone: {}", some_of(&gone, 5));
+    if unknown.iter().any(|word| word.sort != Sort::ExcludedRole) {
+        return Some(stale_rule(name, CHECKS_LESS, &cause, gone));
+    }
+    let gap = match audit.lacks() {
+        Some(what) => {
+            gone.push(format!("any {what}"));
+            stale_rule(name, "checks nothing", &format!("it selects no {what}"), gone)
+        }
+        None if gone.is_empty() => return None,
+        None => stale_rule(name, "has an exception that it does not need", &cause, gone),
+    };
+    Some(Finding { severity: Severity::Gap, ..gap })
 }
 
 fn concerns(rule: &Rule, schema: &str) -> bool {
@@ -87,8 +90,11 @@ fn concerns(rule: &Rule, schema: &str) -> bool {
         && (schemas.is_empty() || schemas.iter().any(|name| name == schema))
 }
 
-fn stale_rule(name: &str, cause: &str, names: Vec<String>) -> Finding {
-    let detail = format!("Grant rule \"{name}\" checks less than it says, because {cause}.");
+fn stale_rule(name: &str, effect: &str, cause: &str, names: Vec<String>) -> Finding {
+    let detail = format!("Grant rule \"{name}\" {effect}, because {cause}.");
     let evidence = format!("promise_guard.grant_rules has the rule, and {cause}");
-    Finding { extent: Extent { names, ..Extent::default() }, ..breach(Kind::StaleGrantRule, name.into(), detail, evidence, None) }
+    Finding {
+        extent: Extent { names, ..Extent::default() },
+        ..breach(Kind::StaleGrantRule, name.into(), detail, evidence, None)
+    }
 }

@@ -10,7 +10,7 @@ use super::rule::Mode;
 use crate::analysis::roles::{RoleSet, Via};
 use crate::catalog::{PUBLIC, Privilege, Role};
 use crate::object_type::ObjectType;
-use crate::sql::Ident;
+use crate::sql::{Ident, some_of};
 
 /// A fix that had to name more would be past reading.
 const MOST_BYSTANDERS: u64 = 20;
@@ -26,8 +26,15 @@ pub struct Violation<'a> {
 pub struct WrongPrivilege<'a> {
     pub name: &'static str,
     pub via: Option<String>,
-    /// Empty unless it is held on these columns alone.
-    columns: BTreeSet<&'a Ident>,
+    /// As a waiver records it: `SELECT`, or `SELECT (a)` for each column, with `on t` where it is held on a
+    /// relative.
+    pub parts: Vec<String>,
+    /// The relatives on which it is held, if it is not held on the object itself.
+    pub relatives: Vec<&'a Object>,
+    /// The role that must have it, which for a login with a stored `role` is that one.
+    pub holder: &'a Role,
+    /// False if that role lacks the grant on the object itself.
+    pub is_granted: bool,
     /// The plain statements that together end it; empty if that takes a person's decision.
     pub remedies: Vec<Remedy>,
     /// The roles that may keep it, and have it through PUBLIC alone.
@@ -43,16 +50,6 @@ pub enum Remedy {
     GrantSchemaUsage,
 }
 
-impl WrongPrivilege<'_> {
-    /// As a waiver records it: `SELECT`, or `SELECT (a)` for each column.
-    pub fn parts(&self) -> Vec<String> {
-        match self.columns.is_empty() {
-            true => vec![self.name.into()],
-            false => self.columns.iter().map(|column| format!("{} ({column})", self.name)).collect(),
-        }
-    }
-}
-
 impl<'a> Violation<'a> {
     /// `object` is one of the run's.
     pub fn new(audit: &'a Audit, run: &Run, object: &'a Object, role: &'a Role) -> Violation<'a> {
@@ -60,7 +57,10 @@ impl<'a> Violation<'a> {
         for (&(privilege, name), offenders) in audit.rule.privileges.iter().zip(&run.offenders) {
             if audit.privileges.roles.contains(offenders, role.oid) {
                 violation.privileges.push(match audit.rule.mode {
-                    Mode::Deny => violation.sparing(violation.held(privilege, name), privilege, offenders),
+                    Mode::Deny => match violation.held(object, privilege, name) {
+                        Some(held) => violation.sparing(held, privilege, offenders),
+                        None => violation.held_on_relatives(privilege, name),
+                    },
                     Mode::Require => violation.lacking(privilege, name),
                 });
             }
@@ -82,9 +82,24 @@ impl<'a> Violation<'a> {
         self.audit.relation(self.object)
     }
 
+    fn wrong(&self, name: &'static str, via: Option<String>, remedies: Vec<Remedy>) -> WrongPrivilege<'a> {
+        let (relatives, bystanders) = Default::default();
+        WrongPrivilege {
+            name,
+            via,
+            parts: vec![name.into()],
+            relatives,
+            holder: self.role,
+            is_granted: true,
+            remedies,
+            bystanders,
+        }
+    }
+
     fn lacking(&self, privilege: Privilege, name: &'static str) -> WrongPrivilege<'a> {
         let privileges = &self.audit.privileges;
-        let role = privileges.roles.set_of([self.role.oid]);
+        let holder = privileges.roles.get(privileges.acting(self.role.oid, privilege)).unwrap_or(self.role);
+        let role = privileges.roles.set_of([holder.oid]);
         let lacks =
             |object_type, oid, privilege| !privileges.lacking(&role, object_type, oid, privilege).is_empty();
         let closed = self
@@ -94,29 +109,54 @@ impl<'a> Violation<'a> {
             .filter(|schema| lacks(ObjectType::Schema, schema.oid, Privilege::Usage));
         let grant =
             lacks(self.audit.rule.objects.object_type, self.object.oid, privilege).then_some(Remedy::Grant);
+        let need = self.audit.needs().iter().find(|need| need.privilege == privilege);
+        let below = need.and_then(|need| need.blocked.cause(privileges, self.object.oid, holder.oid, name));
+        // To grant a view's table would give more than the rule asks for.
+        let remedies =
+            grant.into_iter().chain(closed.map(|_| Remedy::GrantSchemaUsage)).filter(|_| below.is_none());
+        let remedies = remedies.collect();
+        let causes = [
+            (holder.oid != self.role.oid).then(|| format!("its sessions start as {}", holder.name)),
+            closed.map(|schema| format!("no USAGE on schema {}", schema.name)),
+            below,
+        ];
+        let via = Some(causes.into_iter().flatten().join("; ")).filter(|via| !via.is_empty());
+        WrongPrivilege { holder, is_granted: grant.is_none(), ..self.wrong(name, via, remedies) }
+    }
+
+    /// Only a child's own grant has a remedy: a parent has other rows, for which it may be meant.
+    fn held_on_relatives(&self, privilege: Privilege, name: &'static str) -> WrongPrivilege<'a> {
+        let relatives = self.audit.relatives(self.object).into_iter().filter(|it| it.passes(privilege));
+        let held = relatives.filter_map(|it| Some((self.held(it.table, privilege, name)?, it))).collect_vec();
+        let is_plain =
+            held.iter().all(|(held, it)| !it.is_parent && held.remedies == [Remedy::RevokeFromRole]);
+        let via = held.iter().map(|(held, it)| {
+            let relation = if it.is_parent { "parent" } else { "child" };
+            format!("{relation} {} ({})", it.table.qualified(), held.via.as_deref().unwrap_or_default())
+        });
+        let parts = held.iter().flat_map(|(held, it)| {
+            held.parts.iter().map(|part| format!("{part} on {}", it.table.qualified()))
+        });
         WrongPrivilege {
-            name,
-            via: closed.map(|schema| format!("no USAGE on schema {}", schema.name)),
-            columns: BTreeSet::new(),
-            remedies: grant.into_iter().chain(closed.map(|_| Remedy::GrantSchemaUsage)).collect(),
-            bystanders: RoleSet::new(),
+            parts: parts.collect(),
+            relatives: held.iter().map(|(_, it)| &**it.table).collect(),
+            ..self.wrong(
+                name,
+                Some(some_of(via, 5)),
+                is_plain.then_some(Remedy::RevokeFromRole).into_iter().collect(),
+            )
         }
     }
 
-    fn held(&self, privilege: Privilege, name: &'static str) -> WrongPrivilege<'a> {
-        let (role, owner, privileges) = (self.role, self.object.owner, &self.audit.privileges);
+    /// None if the role has no way to it on this object.
+    fn held(&self, object: &Object, privilege: Privilege, name: &'static str) -> Option<WrongPrivilege<'a>> {
+        let (role, owner, privileges) = (self.role, object.owner, &self.audit.privileges);
         if role.is_superuser {
-            return WrongPrivilege {
-                name,
-                via: Some("superuser".into()),
-                columns: BTreeSet::new(),
-                remedies: Vec::new(),
-                bystanders: RoleSet::new(),
-            };
+            return Some(self.wrong(name, Some("superuser".into()), Vec::new()));
         }
         let roles = &privileges.roles;
         let targets = roles.with_groups(roles.set_of([role.oid]), Via::SetRole);
-        let grants = privileges.grants(self.audit.rule.objects.object_type, self.object.oid, privilege);
+        let grants = privileges.grants(self.audit.rule.objects.object_type, object.oid, privilege);
 
         // Each way with the columns that it covers, None standing for the whole object.
         let mut ways: BTreeMap<String, BTreeSet<Option<&Ident>>> = BTreeMap::new();
@@ -151,13 +191,12 @@ impl<'a> Violation<'a> {
             true => way.clone(),
             false => format!("{way} on column {}", columns.iter().flatten().format(", ")),
         };
-        WrongPrivilege {
-            name,
-            via: Some(ways.iter().map(describe).join("; ")),
-            columns: ways.values().flatten().copied().collect::<Option<_>>().unwrap_or_default(),
-            remedies: remedies.into_iter().collect::<Option<_>>().unwrap_or_default(),
-            bystanders: RoleSet::new(),
+        let remedies = remedies.into_iter().collect::<Option<_>>().unwrap_or_default();
+        let mut held = self.wrong(name, Some(ways.iter().map(describe).join("; ")), remedies);
+        if let Some(columns) = ways.values().flatten().copied().collect::<Option<BTreeSet<_>>>() {
+            held.parts = columns.iter().map(|column| format!("{name} ({column})")).collect();
         }
+        (!ways.is_empty()).then_some(held)
     }
 
     /// Revoking from PUBLIC must take the privilege from the offenders, and from nobody else.

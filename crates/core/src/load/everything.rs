@@ -43,6 +43,7 @@ pub fn everything(server: &mut dyn Server) -> Result<Catalog> {
     );
     wave.domains(&catalog);
     wave.comparisons(&catalog);
+    wave.check_operators(&catalog);
     wave.run(server, &mut catalog)?;
 
     let mut wave = Wave::default();

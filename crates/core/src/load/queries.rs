@@ -5,12 +5,14 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use crate::catalog::{
-    AclItem, Catalog, CollationVersion, Column, Database, Declarations, Domain, EventTrigger, Function, IndexVersion, Installation, Lock,
-    Policy, Relation, RoleRows, RuleSource, Schema, ServerSetting, StoredRule, StoredSetting, StoredWaiver,
+    AclItem, Catalog, CollationVersion, Column, Constraint, Database, Declarations, Domain, EventTrigger,
+    Function, IndexVersion, Installation, Lock, Policy, Relation, ReplicaFunction, RoleRows, RuleSource,
+    Schema, ServerSetting, StoredRule, StoredSetting, StoredWaiver,
 };
 use crate::error::Result;
 use crate::object_type::ObjectType;
 use crate::server::{Batch, Oid, Query, Server};
+use crate::tree::{self, Bound};
 
 /// The queries of one round trip.
 #[derive(Default)]
@@ -82,21 +84,22 @@ impl Wave {
         });
     }
 
-    /// The catalogs that are small in any database.
+    /// What is little in any database.
     pub fn database(&mut self) {
         self.0.add(Database::query(), |catalog, row| catalog.database = row);
         self.0.add(Installation::query(), |catalog, row| catalog.installation.0.push(row));
         self.0.add(Schema::query(), |catalog, row: Schema| drop(catalog.schemas.insert(row.oid, row)));
         self.0.add(CollationVersion::query(), |catalog, row| catalog.collation_versions.push(row));
+        self.0.add(ReplicaFunction::query(), |catalog, row: ReplicaFunction| {
+            catalog.replica_functions.insert(row.oid, row);
+        });
         self.0.add(EventTrigger::query(), |catalog, row: EventTrigger| {
             catalog.event_triggers.insert(row.oid, row);
         });
     }
 
     pub fn settings(&mut self, database: &Database) {
-        self.0.add(StoredSetting::query().oids([0, database.oid]), |catalog, row| {
-            catalog.stored_settings.push(row)
-        });
+        self.0.add(StoredSetting::query(), |catalog, row| catalog.stored_settings.push(row));
         // pg_settings is slow to build.
         if database.is_silenced {
             self.0.add(ServerSetting::query(), |catalog, row| catalog.server_settings.push(row));
@@ -186,6 +189,27 @@ impl Wave {
             Query::new(include_str!("determinism.sql")).oids(collations),
             |catalog, row: Fact<bool>| {
                 catalog.nondeterministic_collations.extend((!row.value).then_some(row.oid));
+            },
+        );
+    }
+
+    /// What the functions and operators of the loaded CHECKs do, where a verdict rests on that.
+    pub fn check_operators(&mut self, catalog: &Catalog) {
+        let functions =
+            catalog.constraints.iter().filter_map(Constraint::null_check).flat_map(|it| it.functions());
+        self.0.add(Query::new(include_str!("strict.sql")).oids(functions), |catalog, row: Fact<bool>| {
+            catalog.strict_functions.extend(row.value.then_some(row.oid));
+        });
+        let parents = catalog.inheritance_parents().filter(|parent| catalog.indexes.has_table(parent.oid));
+        let family = catalog.inheritance.with_descendants(parents.map(|parent| parent.oid));
+        let checks = family.iter().flat_map(|table| catalog.constraints.on(*table));
+        let trees = checks.filter_map(|check| tree::parse(check.condition.as_deref()?).ok());
+        let operators =
+            trees.flat_map(|tree| tree.terms().into_iter().filter_map(Bound::operator).collect_vec());
+        self.0.add(
+            Query::new(include_str!("strategy.sql")).oids(operators),
+            |catalog, Fact { oid, value }| {
+                catalog.strategies.insert(oid, value);
             },
         );
     }

@@ -38,10 +38,17 @@ pub fn edges(wave: &mut Wave, catalog: &Catalog, scope: &Scope) {
     }
 }
 
-/// Returns the relations whose users matter.
-pub fn surroundings(wave: &mut Wave, catalog: &Catalog) -> BTreeSet<Oid> {
+#[derive(Default)]
+pub struct Relations {
+    /// Those whose users matter.
+    pub judged: BTreeSet<Oid>,
+    /// Those, and all others whose grants are to be loaded.
+    pub granted: Vec<Oid>,
+}
+
+pub fn surroundings(wave: &mut Wave, catalog: &Catalog) -> Relations {
     if !is_in_use(catalog) {
-        return BTreeSet::new();
+        return Relations::default();
     }
     let mut relations = catalog.around_row_security(&catalog.dependents());
     let views = || relations.iter().filter(|view| catalog.rules.has_table(**view));
@@ -72,7 +79,7 @@ pub fn surroundings(wave: &mut Wave, catalog: &Catalog) -> BTreeSet<Oid> {
     // A fix may make roles need what a view or a policy uses.
     let facts = || catalog.policies.iter().flat_map(Policy::conditions).map(|condition| condition.facts());
     let reads = facts().flat_map(|facts| &facts.reads);
-    wave.relation_grants(chain!(&relations, &sources, reads).copied());
+    let granted = chain!(&relations, &sources, reads).copied().collect();
     let definers = catalog.definers().map(|function| function.oid);
     wave.function_grants(chain(definers, facts().flat_map(|facts| &facts.calls).copied()));
     wave.missing_relations(catalog, relations.iter().copied());
@@ -81,14 +88,11 @@ pub fn surroundings(wave: &mut Wave, catalog: &Catalog) -> BTreeSet<Oid> {
     if catalog.definers().next().is_some() || catalog.relations.values().any(is_materialized) {
         wave.relations(Relation::query().by("namesake", relations.iter().copied()));
     }
-    relations
+    Relations { judged: relations, granted }
 }
 
 pub fn details(wave: &mut Wave, catalog: &Catalog, relations: &BTreeSet<Oid>) {
     let loaded = || relations.iter().filter_map(|oid| catalog.relations.get(oid));
-    let schemas = loaded().map(|relation| relation.schema);
-    wave.schema_grants(chain(schemas, catalog.definers().map(|function| function.schema)));
-
     let views = || loaded().filter(|view| catalog.rules.has_table(view.oid));
     let written = written_views(catalog, views());
     wave.triggers(Trigger::query().by("table", written.iter().copied()));

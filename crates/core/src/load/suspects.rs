@@ -9,7 +9,11 @@ use serde::Deserialize;
 
 use super::queries::Wave;
 use super::{Scope, foreign_keys, row_security};
-use crate::catalog::{Catalog, Constraint, ConstraintKind, Index, Link, Policy, Relation, Rule, Trigger};
+use crate::analysis::own_keys::uneven_families;
+use crate::analysis::triggers::not_passed_down;
+use crate::catalog::{
+    Catalog, Constraint, ConstraintKind, Index, Link, Policy, Relation, RelationKind, Rule, Trigger,
+};
 use crate::error::Result;
 use crate::server::{Oid, Query, Server};
 
@@ -44,10 +48,15 @@ pub fn suspects(server: &mut dyn Server, scope: &Scope) -> Result<Catalog> {
     catalog.has_foreign_key_triggers = !foreign_keys::triggers_add_up(catalog, declared, found);
     let mut wave = surroundings(catalog, scope);
     let relations = row_security::surroundings(&mut wave, catalog);
+    let granted = below_triggers(&mut wave, catalog);
+    wave.relation_grants(chain(&relations.granted, &granted).copied());
     wave.run(server, catalog)?;
 
     let mut wave = names(catalog);
-    row_security::details(&mut wave, catalog, &relations);
+    row_security::details(&mut wave, catalog, &relations.judged);
+    let schemas =
+        chain(&relations.judged, &granted).filter_map(|oid| Some(catalog.relations.get(oid)?.schema));
+    wave.schema_grants(chain(schemas, catalog.definers().map(|function| function.schema)));
     wave.run(server, catalog)?;
     drop_orphans(catalog);
     Ok(std::mem::take(catalog))
@@ -58,9 +67,12 @@ pub fn all_promises(server: &mut dyn Server, scope: &Scope, catalog: &mut Catalo
     let mut wave = Wave::default();
     wave.indexes(scope.narrow(Index::query(), "table"));
     wave.constraints(scope.narrow(Constraint::query(), "table"));
+    wave.relations(scope.narrow(Relation::query().filter("foreign"), "oid"));
     wave.run(server, catalog)?;
 
     let mut wave = names(catalog);
+    let foreign = catalog.relations.values().filter(|table| table.kind == RelationKind::ForeignTable);
+    wave.columns(foreign.map(|table| table.oid).filter(|table| !catalog.columns.contains_key(table)));
     wave.domains(catalog);
     wave.run(server, catalog)?;
     drop_orphans(catalog);
@@ -87,7 +99,12 @@ fn edges(catalog: &Catalog, scope: &Scope) -> Wave {
         Link::query().by("parent", relations().filter(|table| table.has_children).map(|table| table.oid)),
     );
     let partitioned = relations().map(|table| table.oid).filter(|table| catalog.is_partitioned(*table));
-    wave.constraints(Constraint::query().filter("foreign_key").by("either_side", partitioned));
+    let partitioned = partitioned.collect_vec();
+    wave.constraints(
+        Constraint::query().filter("foreign_key").by("either_side", partitioned.iter().copied()),
+    );
+    wave.indexes(Index::query().by("own_key_below", partitioned));
+    wave.triggers(Trigger::query().filter("users").by("table", catalog.parents().map(|table| table.oid)));
     wave.missing_relations(catalog, catalog.indexes.iter().map(|index| index.oid));
 
     let changed = catalog.collation_versions.iter().filter(|collation| collation.has_changed());
@@ -132,8 +149,10 @@ fn surroundings(catalog: &Catalog, scope: &Scope) -> Wave {
     );
     wave.constraints(Constraint::query().by("table", with_constraints));
     let not_null = unvalidated().filter(|constraint| constraint.kind == ConstraintKind::NotNull);
-    wave.columns(chain(
+    let idle_keys = unvalidated().filter(|it| !it.is_enforced && it.kind == ConstraintKind::ForeignKey);
+    wave.columns(chain!(
         with_keys,
+        catalog.inheritance.with_descendants(idle_keys.map(|key| key.table)),
         not_null.flat_map(|constraint| chain(parents(constraint), [constraint.table])),
     ));
     wave.domains(catalog);
@@ -143,12 +162,22 @@ fn surroundings(catalog: &Catalog, scope: &Scope) -> Wave {
         wave.triggers(scope.narrow(Trigger::query().filter("foreign_key"), "table"));
     }
 
-    // Only now is it known whether a stored setting makes it matter who logs in.
+    // Only now is it known whether a stored setting or a statement trigger makes roles matter.
+    let can_be_skipped = not_passed_down(catalog).any(|(trigger, _)| !trigger.is_for_each_row());
     let silences = catalog.stored_settings.iter().any(|setting| setting.value_of("role").is_none());
-    if catalog.roles.roles.is_empty() && (silences || catalog.database.is_silenced) {
+    if catalog.roles.roles.is_empty() && (silences || catalog.database.is_silenced || can_be_skipped) {
         wave.roles(&catalog.database);
     }
     wave
+}
+
+/// The children that may lack a parent's trigger. Returns those whose grants matter.
+fn below_triggers(wave: &mut Wave, catalog: &Catalog) -> BTreeSet<Oid> {
+    let parents = || not_passed_down(catalog).map(|(trigger, _)| trigger);
+    let children = catalog.inheritance.with_descendants(parents().map(|trigger| trigger.table));
+    wave.triggers(Trigger::query().filter("users").by("table", children.iter().copied()));
+    wave.missing_relations(catalog, children);
+    catalog.inheritance.with_descendants(parents().filter(|it| !it.is_for_each_row()).map(|it| it.table))
 }
 
 /// The tables on which some other index may have to stand in for a key.
@@ -159,6 +188,7 @@ fn tables_with_doubted_keys(catalog: &Catalog) -> BTreeSet<Oid> {
         invalid.map(|index| index.table),
         unrechecked.map(|trigger| trigger.table),
         catalog.inheritance_parents().map(|table| table.oid),
+        uneven_families(catalog).map(|(root, _)| root),
     ))
 }
 
@@ -167,6 +197,7 @@ fn names(catalog: &Catalog) -> Wave {
     let mut wave = Wave::default();
     let keys = catalog.constraints.iter().filter(|_| catalog.has_foreign_key_triggers);
     let sides: BTreeSet<Oid> = keys.flat_map(|key| [key.table, key.referenced]).collect();
+    let with_nulls = catalog.constraints.iter().filter(|it| it.null_check().is_some()).map(|it| it.table);
     let named = chain!(
         catalog.indexes.iter().flat_map(|index| [index.oid, index.table]),
         catalog.toast_owners.values().copied(),
@@ -174,11 +205,12 @@ fn names(catalog: &Catalog) -> Wave {
         catalog.triggers.tables(),
         catalog.rules.iter().filter(|rule| rule.firing.is_idle()).map(|rule| rule.table),
         catalog.inheritance.detaching().map(|link| link.child),
-        catalog.inheritance.with_descendants(sides),
+        catalog.inheritance.with_descendants(chain(sides, with_nulls)),
         tables_with_doubted_keys(catalog),
     );
     wave.missing_relations(catalog, named);
     wave.comparisons(catalog);
+    wave.check_operators(catalog);
     wave.extension_members();
     wave
 }

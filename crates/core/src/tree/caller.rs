@@ -39,7 +39,7 @@ impl Asks {
 }
 
 impl Tree<'_> {
-    fn called_function(&self) -> Option<Oid> {
+    pub(super) fn called_function(&self) -> Option<Oid> {
         self.field("funcid").number().or_else(|| self.field("opfuncid").number())
     }
 

@@ -107,7 +107,7 @@ enum Value {
 /// Works out constants, `1 = 1`, `(SELECT true)`, and what AND, OR and NOT make of them.
 fn value(tree: &Tree) -> Value {
     match tree {
-        Tree::Node("CONST", _) => match bytes(tree) {
+        Tree::Node("CONST", _) => match tree.bytes() {
             Some(bytes) => Value::Known(bytes.iter().any(|byte| byte.token() != Some("0"))),
             None => Value::Null,
         },
@@ -140,15 +140,10 @@ pub(super) fn is_always_true(tree: &Tree) -> bool {
     value(tree) == Value::Known(true)
 }
 
-/// Those of a constant that is not NULL.
-fn bytes<'a>(tree: &'a Tree<'a>) -> Option<&'a [Tree<'a>]> {
-    tree.is("CONST").then(|| tree.field("constvalue").items().get(1..))?
-}
-
 /// `=` and `<>` between two constants that are booleans, integers or text, and the order of two integers.
 fn comparison(tree: &Tree) -> Option<bool> {
     let [left, right] = tree.field("args").items() else { return None };
-    let are_equal = bytes(left)? == bytes(right)?;
+    let are_equal = left.bytes()? == right.bytes()?;
     let order = || Some(integer(left)?.cmp(&integer(right)?));
     match tree.field("opno").number()? {
         97 => Some(order()?.is_lt()),
@@ -163,7 +158,7 @@ fn comparison(tree: &Tree) -> Option<bool> {
 
 /// Only one that fits in the first byte, as the constants of `1 < 2` do.
 fn integer(tree: &Tree) -> Option<i8> {
-    let (first, rest) = bytes(tree)?.split_first()?;
+    let (first, rest) = tree.bytes()?.split_first()?;
     first.number().filter(|value| *value >= 0 && rest.iter().all(|byte| byte.token() == Some("0")))
 }
 

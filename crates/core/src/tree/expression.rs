@@ -4,7 +4,7 @@ use super::Tree;
 use crate::sql::Ident;
 
 /// An expression in a form that compares across partitions and children, whose column numbers differ.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Expression(String);
 
 /// Where the expression stood in its statement, and how it was spelt there.

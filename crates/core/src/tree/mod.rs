@@ -1,19 +1,25 @@
 //! Stored node trees (`pg_node_tree`). Deparsing one would lock its table, so the scan reads the tree itself.
 
+mod bounds;
 mod caller;
+mod comparisons;
 mod condition;
 mod expression;
 mod filter;
+mod nulls;
 mod outline;
 mod parse;
 mod rule;
 mod self_comparison;
 mod view;
 
+pub use bounds::{Bound, Span};
 pub use caller::Asks;
+pub use comparisons::Comparisons;
 pub use condition::{Condition, Rows};
 pub use expression::Expression;
 pub use filter::{Filter, Surroundings};
+pub use nulls::NullCheck;
 pub use outline::Outline;
 pub use parse::{Unreadable, parse};
 pub use rule::{RuleActions, Write};
@@ -92,7 +98,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The columns that it uses of the row that a stored expression is about, from `depth` queries within.
-    fn row_columns(&self, depth: usize) -> impl Iterator<Item = i16> {
+    pub fn row_columns(&self, depth: usize) -> impl Iterator<Item = i16> {
         self.walk_with_depth(depth).filter_map(|(node, depth)| node.row_column(depth))
     }
 
@@ -102,11 +108,25 @@ impl<'a> Tree<'a> {
     }
 
     /// The conditions that it joins with AND, or else itself.
-    fn terms(&self) -> Vec<&Tree<'a>> {
+    pub fn terms(&self) -> Vec<&Tree<'a>> {
         match self.field("boolop").token() {
             Some("and") => self.field("args").items().iter().flat_map(Tree::terms).collect(),
             _ => vec![self],
         }
+    }
+
+    /// What is under the casts that leave a value as it is.
+    pub fn unlabelled(&self) -> &Tree<'a> {
+        let relabels = |tree: &Tree| {
+            tree.is("RELABELTYPE")
+                || tree.is("ARRAYCOERCEEXPR") && tree.field("elemexpr").unlabelled().is("CASETESTEXPR")
+        };
+        if relabels(self) { self.field("arg").unlabelled() } else { self }
+    }
+
+    /// Those of a constant that is not NULL.
+    fn bytes(&self) -> Option<&[Tree<'a>]> {
+        self.is("CONST").then(|| self.field("constvalue").items().get(1..))?
     }
 
     /// Whether any expression in it yields or compares under this collation.

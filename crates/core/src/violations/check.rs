@@ -33,6 +33,10 @@ enum Shape {
 }
 
 impl Check {
+    pub fn expressions(&mut self) -> (&str, Vec<&mut String>) {
+        (&self.trees, self.condition.iter_mut().collect())
+    }
+
     /// Turns a domain's constraint into one on a table's columns.
     pub fn on_columns(self, columns: &[DomainColumn]) -> Result<Check, String> {
         let condition = self.condition.as_deref().unwrap_or("VALUE IS DISTINCT FROM NULL");

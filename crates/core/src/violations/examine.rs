@@ -3,13 +3,15 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::DataServer;
 use super::check::{Check, DomainColumn};
 use super::foreign_key::ForeignKey;
+use super::functions::Doubted;
 use super::key::Key;
 use super::promises::{Promise, What};
+use super::quarantine::Quarantine;
 use super::search::Search;
 use super::tables::{self, Table};
+use super::{DataServer, RunAs, operators};
 use crate::error::{Error, Result};
 use crate::server::{Argument, Oid, Query, Server, Statement, on_snapshot, on_snapshot_with, select};
 
@@ -55,12 +57,20 @@ pub struct Tally {
 pub struct Examination {
     pub outcome: std::result::Result<Tally, String>,
     pub query: Option<String>,
+    listing: Listing,
+}
+
+/// What the promises of one call share.
+pub struct Examiner {
+    pub sample_size: usize,
+    pub doubted: Doubted,
 }
 
 /// The queries for the user, gathered even if running them then fails.
 #[derive(Default)]
 struct Listing {
     queries: Vec<String>,
+    quarantine: Quarantine,
     runs_code: bool,
 }
 
@@ -74,7 +84,11 @@ fn about(sql: &'static str, oid: Oid) -> Query {
 }
 
 impl Promise {
-    pub(super) fn examine(&self, server: &mut dyn DataServer, sample_size: usize) -> Result<Examination> {
+    pub(super) fn examine(
+        &self,
+        server: &mut dyn DataServer,
+        examiner: &mut Examiner,
+    ) -> Result<Examination> {
         let parts = match self.what {
             What::Domain { constraint } => on_snapshot(server, |server| {
                 select(server, about(include_str!("domain_tables.sql"), constraint))
@@ -84,10 +98,10 @@ impl Promise {
         let (mut listing, mut total, mut problem) = (Listing::default(), Tally::default(), None);
         for part in &parts {
             let outcome = server.rolled_back(LOCK_TIMEOUT, &mut |server| {
-                let found = self.count(server, part, sample_size, &mut listing)?;
+                let found = self.count(server, part, examiner, &mut listing)?;
                 total.violations += found.violations;
                 total.sample.extend(found.sample);
-                total.sample.truncate(sample_size);
+                total.sample.truncate(examiner.sample_size);
                 Ok(())
             });
             let Err(error) = outcome else { continue };
@@ -100,7 +114,24 @@ impl Promise {
             });
         }
         let query = (listing.queries.len() == parts.len()).then(|| listing.text());
-        Ok(Examination { outcome: problem.map_or(Ok(total), Err), query })
+        Ok(Examination { outcome: problem.map_or(Ok(total), Err), query, listing })
+    }
+
+    /// None, and a notice of why, where moving the rows could do harm.
+    pub(super) fn quarantine(
+        &self,
+        server: &mut dyn DataServer,
+        examined: &Examination,
+    ) -> Result<Option<String>> {
+        let Listing { quarantine, .. } = &examined.listing;
+        if examined.outcome.is_err() || quarantine.queries.is_empty() {
+            return Ok(None);
+        }
+        if let Some(reason) = quarantine.hazard(server)? {
+            server.notice(format!("there is no quarantine for {}, because {reason}", self.object));
+            return Ok(None);
+        }
+        Ok(Some(examined.listing.warned(quarantine.statement(self.relation.as_deref(), server.major()))))
     }
 
     fn search(&self, server: &mut dyn Server, part: &Part, tables: &[Table]) -> Result<Box<dyn Search>> {
@@ -112,6 +143,8 @@ impl Promise {
             let mut check: Check =
                 describe(server, query.text(&*part.table.to_string()).text(column.as_deref()))?;
             check.source = source.clone();
+            let (trees, texts) = check.expressions();
+            operators::write_out(server, trees, texts)?;
             Ok(check)
         };
         Ok(match self.what {
@@ -123,6 +156,8 @@ impl Promise {
             What::Key { index } => {
                 let mut key: Key = describe(server, about(include_str!("key.sql"), index))?;
                 key.source = source;
+                let (trees, texts) = key.expressions();
+                operators::write_out(server, trees, texts)?;
                 Box::new(key)
             }
             What::ForeignKey { constraint, .. } => {
@@ -138,7 +173,7 @@ impl Promise {
         &self,
         server: &mut dyn DataServer,
         part: &Part,
-        sample_size: usize,
+        examiner: &mut Examiner,
         listing: &mut Listing,
     ) -> Result<Tally> {
         let mut tables = vec![Table::lock(server, part.table, self.with_children)?];
@@ -153,17 +188,25 @@ impl Promise {
             What::Domain { .. } => format!("SELECT tableoid, ctid FROM ({}) listed", search.listing()),
             _ => search.listing(),
         });
+        listing.quarantine.sources.push(tables[0].source.clone());
+        listing.quarantine.tables.extend(&tables[0].oids);
+        listing.quarantine.queries.push(search.surplus());
 
         let reader = tables::reader(server, &tables, runs_code)?;
+        // A foreign key's only code is a cast, which is not in a tree.
+        if runs_code && !matches!(self.what, What::ForeignKey { .. }) {
+            examiner.doubted.require_none_in(server, search.trees())?;
+        }
         if tables.iter().map(|table| table.pages).sum::<u64>() > PAGES_WORTH_A_NOTICE {
             server.notice(format!("examining {}, which may take a while", self.object));
         }
         let labels =
             serde_json::json!(search.columns().iter().map(|column| &column.label).collect::<Vec<_>>());
-        let arguments = [labels.to_string(), sample_size.to_string()].map(|text| Argument::text(Some(&text)));
+        let arguments =
+            [labels.to_string(), examiner.sample_size.to_string()].map(|text| Argument::text(Some(&text)));
         let query = Statement { sql: search.tally(), arguments: arguments.into() };
         let mut settings = SEARCH_SETTINGS.to_vec();
-        if reader.is_none() && tables[0].can_refuse_views {
+        if !matches!(reader, RunAs::Owner(_)) && tables[0].can_refuse_views {
             // The query names the table. Renaming its schema just now must not put a view in its place.
             settings.push(("restrict_nonsystem_relation_kind", "view"));
         }
@@ -179,9 +222,11 @@ impl Listing {
     fn text(&self) -> String {
         match self.queries.as_slice() {
             [] => "SELECT WHERE false".into(),
-            queries => {
-                format!("{}{}", if self.runs_code { CODE_WARNING } else { "" }, queries.join("\nUNION ALL\n"))
-            }
+            queries => self.warned(queries.join("\nUNION ALL\n")),
         }
+    }
+
+    fn warned(&self, statement: String) -> String {
+        if self.runs_code { format!("{CODE_WARNING}{statement}") } else { statement }
     }
 }

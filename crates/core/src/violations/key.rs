@@ -37,6 +37,12 @@ enum Comparison {
 }
 
 impl Key {
+    /// In the order of its trees. A plain column has no operator in it.
+    pub fn expressions(&mut self) -> (&str, Vec<&mut String>) {
+        let columns = self.columns.iter_mut().map(|key| &mut key.column.expression);
+        (&self.trees, columns.chain(&mut self.predicate).collect())
+    }
+
     fn keys(&self, comparison: Comparison) -> Vec<String> {
         let columns = self.columns.iter().enumerate().filter(|(_, column)| column.comparison == comparison);
         let key = |(n, column): (usize, &KeyColumn)| match comparison {
@@ -72,18 +78,19 @@ impl Key {
         )
     }
 
-    fn duplicates(&self, reader: Reader) -> String {
+    /// The window in which rows with the same key are peers, unless `then` orders them further.
+    fn peers(&self, then: &[&str]) -> String {
         let clause = |words: &str, keys: Vec<String>| match keys.is_empty() {
             true => String::new(),
             false => format!("{words} {} ", keys.join(", ")),
         };
-        let partition = clause("PARTITION BY", self.keys(Comparison::Equal));
-        let order = clause("ORDER BY", self.keys(Comparison::SortsEqual));
-        self.marked(
-            &self.unless_null("pg_catalog.count(*) OVER w > 1"),
-            &format!("{partition}{order}RANGE CURRENT ROW"),
-            reader,
-        )
+        let order = self.keys(Comparison::SortsEqual).into_iter().chain(then.iter().map(|it| it.to_string()));
+        clause("PARTITION BY", self.keys(Comparison::Equal)) + &clause("ORDER BY", order.collect())
+    }
+
+    fn duplicates(&self, reader: Reader) -> String {
+        let window = format!("{}RANGE CURRENT ROW", self.peers(&[]));
+        self.marked(&self.unless_null("pg_catalog.count(*) OVER w > 1"), &window, reader)
     }
 
     /// One sort instead of a join of all pairs. In the order of their starts, a range overlaps another
@@ -103,8 +110,8 @@ impl Key {
         self.marked(conflict.trim_end(), &window, reader)
     }
 
-    fn pairs(&self) -> String {
-        let rows = self.candidates(Reader::User);
+    /// Those of some rows that conflict with one whose address compares in this way.
+    fn pairs(&self, rows: &str, addresses: &str) -> String {
         let columns = self.columns.iter().enumerate();
         let conflict: String =
             columns.map(|(n, column)| format!("a.k{n} {} b.k{n} AND ", column.operator)).collect();
@@ -117,7 +124,7 @@ impl Key {
         };
         format!(
             "SELECT * FROM ({rows}) a\n  WHERE EXISTS (SELECT FROM ({rows}) b\n    \
-             WHERE {conflict}(a.tableoid, a.ctid) <> (b.tableoid, b.ctid)){empty}"
+             WHERE {conflict}(a.tableoid, a.ctid) {addresses} (b.tableoid, b.ctid)){empty}"
         )
     }
 }
@@ -135,8 +142,25 @@ impl Search for Key {
         match (self.keys(Comparison::Overlaps).as_slice(), self.keys(Comparison::Other).as_slice()) {
             ([], []) => self.duplicates(reader),
             ([range], []) => self.overlaps(range, reader),
-            _ => self.pairs(),
+            _ => self.pairs(&self.candidates(Reader::User), "<>"),
         }
+    }
+
+    /// Of rows that conflict, the one that is stored first stays.
+    fn surplus(&self) -> String {
+        let rows = self.rows(Reader::User);
+        if self.columns.iter().any(|key| matches!(key.comparison, Comparison::Overlaps | Comparison::Other)) {
+            return format!(
+                "WITH conflicting AS MATERIALIZED ({rows})\n{}",
+                self.pairs("TABLE conflicting", ">")
+            );
+        }
+        format!(
+            "SELECT * FROM (SELECT tableoid, ctid, pg_catalog.rank() OVER ({}) > pg_catalog.rank() OVER ({}) AS is_later\n  \
+             FROM ({rows}) duplicate) ranked WHERE is_later",
+            self.peers(&["tableoid", "ctid"]),
+            self.peers(&[]),
+        )
     }
 
     fn offenders(&self) -> String {

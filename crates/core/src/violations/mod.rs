@@ -3,8 +3,11 @@
 mod check;
 mod examine;
 mod foreign_key;
+mod functions;
 mod key;
+mod operators;
 mod promises;
+mod quarantine;
 mod search;
 mod tables;
 
@@ -15,9 +18,19 @@ use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
 use crate::server::{Oid, Rows, Server, Statement};
+use examine::Examiner;
 
 const LARGEST_SAMPLE: usize = 1000;
 const NOTICE_EVERY: Duration = Duration::from_secs(2);
+
+/// Whose rights a query has. A table's owner wrote its code, so that runs with no more than the owner's.
+#[derive(Clone, Copy)]
+pub enum RunAs {
+    Caller,
+    /// Only the planner may run code, for the table's indexes and the like. The rows are read as the caller.
+    PlannedByOwner(Oid),
+    Owner(Oid),
+}
 
 /// What reading the user's tables asks of a server, beyond what a scan does.
 pub trait DataServer: Server {
@@ -32,11 +45,35 @@ pub trait DataServer: Server {
     /// Takes ACCESS SHARE on a table, and on all that is below it if `with_children`. Returns them all.
     fn lock(&mut self, table: Oid, with_children: bool) -> Result<Vec<Oid>>;
 
-    /// Within `rolled_back`, runs a query that may not write, on a new snapshot, as an owner or else the
-    /// caller.
-    fn read(&mut self, owner: Option<Oid>, settings: &[(&str, &str)], query: Statement) -> Result<Rows>;
+    /// Within `rolled_back`, runs a query that may not write, on a new snapshot.
+    fn read(&mut self, role: RunAs, settings: &[(&str, &str)], query: Statement) -> Result<Rows>;
 
     fn notice(&mut self, message: String);
+}
+
+fn examiner(sample_size: i32) -> Result<Examiner> {
+    let sample_size = usize::try_from(sample_size).ok().filter(|size| *size <= LARGEST_SAMPLE);
+    let sample_size = sample_size
+        .ok_or_else(|| Error::BadArgument(format!("p_sample must be between 0 and {LARGEST_SAMPLE}")))?;
+    Ok(Examiner { sample_size, doubted: Default::default() })
+}
+
+/// One promise, broken or not, with the statement that quarantines its offending rows. Only constraints of one
+/// name on two domains are several.
+pub fn examine(
+    server: &mut dyn DataServer,
+    object: &str,
+    relation: Option<&str>,
+    sample_size: i32,
+) -> Result<Vec<(Promise, Examination, Option<String>)>> {
+    let mut examiner = examiner(sample_size)?;
+    let promises = promises::named(server, object, relation)?;
+    let examine = |promise: Promise| {
+        let examination = promise.examine(server, &mut examiner)?;
+        let quarantine = promise.quarantine(server, &examination)?;
+        Ok((promise, examination, quarantine))
+    };
+    promises.into_iter().map(examine).collect()
 }
 
 pub fn find(
@@ -45,13 +82,11 @@ pub fn find(
     all: bool,
     sample_size: i32,
 ) -> Result<Vec<(Promise, Examination)>> {
-    let sample_size = usize::try_from(sample_size).ok().filter(|size| *size <= LARGEST_SAMPLE);
-    let sample_size = sample_size
-        .ok_or_else(|| Error::BadArgument(format!("p_sample must be between 0 and {LARGEST_SAMPLE}")))?;
+    let mut examiner = examiner(sample_size)?;
     let promises = promises::promises(server, schema, all)?;
     let (total, mut last_notice) = (promises.len(), Instant::now());
     let examine = |(before, promise): (usize, Promise)| {
-        let examination = promise.examine(server, sample_size)?;
+        let examination = promise.examine(server, &mut examiner)?;
         if last_notice.elapsed() >= NOTICE_EVERY {
             server.notice(format!(
                 "examined {} of {total} promises, the last being {}",

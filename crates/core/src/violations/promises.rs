@@ -1,13 +1,14 @@
 //! Chooses the promises whose rows are to be examined.
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
-use crate::catalog::{Catalog, Constraint, ConstraintKind};
+use crate::catalog::{Catalog, Constraint, ConstraintKind, RelationKind};
 use crate::checks::{Kind, Place, Subject};
-use crate::error::Result;
-use crate::load;
+use crate::error::{Error, Result};
 use crate::scan::{Depth, Scan, scan};
 use crate::server::{Oid, Server};
+use crate::sql::some_of;
+use crate::{load, name};
 
 /// The kinds under which rows can be wrong. A waiver does not make them right, so waived ones count too.
 const KINDS_ABOUT_DATA: &[Kind] = &[
@@ -64,6 +65,23 @@ pub fn promises(server: &mut dyn Server, schema: Option<&str>, all: bool) -> Res
     })
 }
 
+/// Those of a name, as a finding prints it.
+pub fn named(server: &mut dyn Server, object: &str, relation: Option<&str>) -> Result<Vec<Promise>> {
+    let no_match =
+        || Error::NoPromise(object.to_owned() + &relation.map(|it| format!(" on {it}")).unwrap_or_default());
+    let schema = name::schema_of(object).and_then(name::plain).ok_or_else(no_match)?;
+    let mut found = promises(server, Some(&schema), true)?;
+    found.retain(|promise| {
+        let is_on = |typed: &str| promise.relation.as_ref().is_some_and(|printed| name::same(typed, printed));
+        name::same(object, &promise.object) && relation.is_none_or(is_on)
+    });
+    match found.iter().filter_map(|promise| promise.relation.as_ref()).unique().collect_vec().as_slice() {
+        _ if found.is_empty() => Err(no_match()),
+        [] | [_] => Ok(found),
+        tables => Err(Error::SeveralTables { object: object.into(), tables: some_of(tables, 5) }),
+    }
+}
+
 /// A partition's copy of a promise is examined with the original, unless that is in another schema.
 fn declared(catalog: &Catalog, scope: Option<Oid>) -> impl Iterator<Item = Subject> {
     let is_in_scope =
@@ -81,8 +99,14 @@ fn declared(catalog: &Catalog, scope: Option<Oid>) -> impl Iterator<Item = Subje
         matches!(constraint.kind, ConstraintKind::Check | ConstraintKind::ForeignKey)
             && !(is_copy && (is_for_referenced_partition || has_parent_in_scope(constraint.table)))
     });
-    let subjects =
-        keys.map(|key| Subject::Index(key.oid)).chain(constraints.map(|k| Subject::Constraint(k.oid)));
+    // No setting skips NOT NULL, but a foreign table never checks it.
+    let foreign = catalog.relations.values().filter(|table| table.kind == RelationKind::ForeignTable);
+    let not_null = foreign.flat_map(|table| catalog.columns(table.oid)).filter(|column| column.is_not_null);
+    let subjects = chain!(
+        keys.map(|key| Subject::Index(key.oid)),
+        constraints.map(|constraint| Subject::Constraint(constraint.oid)),
+        not_null.map(|column| Subject::Column(column.table, column.number)),
+    );
     subjects.filter(move |subject| {
         Place::of(catalog, *subject, None)
             .is_some_and(|place| place.is_users(catalog) && place.schema.is_some_and(is_in_scope))

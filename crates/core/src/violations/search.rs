@@ -50,14 +50,16 @@ pub trait Search {
         )
     }
 
+    /// The `tableoid` and `ctid` of the rows that have to go for the rest to keep the promise.
+    fn surplus(&self) -> String {
+        self.rows(Reader::User)
+    }
+
     /// The query that counts and samples. It takes the labels as a JSON list, and the size of the sample.
     fn tally(&self) -> String {
-        // to_jsonb would call a user-defined type's cast to json, which its owner may have written.
         let entry = |n| {
-            format!(
-                " || jsonb_build_object($1::jsonb ->> {n}, CASE WHEN pg_typeof(k{n})::oid < 16384 THEN to_jsonb(k{n}) \
-                 WHEN num_nulls(k{n}) = 0 THEN to_jsonb(concat(k{n})) END)"
-            )
+            let value = format!(include_str!("sample_value.sql"), key = format!("k{n}"));
+            format!(" || jsonb_build_object($1::jsonb ->> {n}, {value})")
         };
         let key = format!("'{{}}'::jsonb{}", (0..self.columns().len()).map(entry).collect::<String>());
         format!(include_str!("tally.sql"), offenders = self.offenders(), key = key)

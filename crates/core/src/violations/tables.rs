@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::DataServer;
+use super::{DataServer, RunAs};
 use crate::error::{Error, Result};
 use crate::server::{Oid, Query, Server, on_snapshot, select};
 
@@ -10,6 +10,8 @@ use crate::server::{Oid, Query, Server, on_snapshot, select};
 pub struct Table {
     /// What to put after FROM.
     pub source: String,
+    /// Itself and the children in hand.
+    pub oids: Vec<Oid>,
     name: String,
     owner: Oid,
     is_filtered: bool,
@@ -42,8 +44,8 @@ pub fn runs_code(server: &mut dyn Server, trees: &str) -> Result<bool> {
     Ok(on_snapshot(server, |server| select::<Answer>(server, query))?.iter().all(|answer| answer.runs_code))
 }
 
-/// The role to read as: the first table's owner, or None for the caller.
-pub fn reader(server: &mut dyn Server, tables: &[Table], promise_runs_code: bool) -> Result<Option<Oid>> {
+/// The owner is that of the first table.
+pub fn reader(server: &mut dyn Server, tables: &[Table], promise_runs_code: bool) -> Result<RunAs> {
     let refuse = |reason: String| Err(Error::CannotExamine(reason));
     if let Some(table) = tables.iter().find(|table| table.is_filtered) {
         return refuse(format!("row security on {} would hide rows from the current user", table.name));
@@ -56,15 +58,16 @@ pub fn reader(server: &mut dyn Server, tables: &[Table], promise_runs_code: bool
                 "the expression runs code of the owner of {}, so it takes that owner's rights",
                 own.name
             )),
-            false => Ok(None),
+            false => Ok(RunAs::Caller),
         };
     }
     let trees: Vec<&str> = tables.iter().map(|table| table.trees.as_str()).collect();
-    if !promise_runs_code && !runs_code(server, &trees.concat())? {
-        return Ok(None);
+    if !promise_runs_code {
+        let plans_code = runs_code(server, &trees.concat())?;
+        return Ok(if plans_code { RunAs::PlannedByOwner(own.owner) } else { RunAs::Caller });
     }
     match tables.iter().find(|table| !table.caller_can_read) {
         Some(table) => refuse(format!("permission denied for table {}", table.name)),
-        None => Ok(Some(own.owner)),
+        None => Ok(RunAs::Owner(own.owner)),
     }
 }

@@ -86,7 +86,7 @@ impl Drafts {
                 severity: Severity::Breach,
                 rule: Some(audit.rule.name.clone()),
                 role: Some(violation.role.name.plain().into()),
-                covers: violation.privileges.iter().flat_map(|privilege| privilege.parts()).collect(),
+                covers: violation.privileges.iter().flat_map(|privilege| privilege.parts.clone()).collect(),
             })
         })
     }
@@ -100,7 +100,9 @@ impl Drafts {
         let in_force = stored.iter().filter(|stored| stored.is_in_force).filter_map(Waiver::read);
         let in_force: HashMap<_, _> = in_force.map(|waiver| (waiver.identity(), waiver)).collect();
         let is_covered = |new: &Waiver| {
-            in_force.get(&new.identity()).is_some_and(|old| old.severity <= new.severity && new.covers.is_subset(&old.covers))
+            in_force
+                .get(&new.identity())
+                .is_some_and(|old| old.severity <= new.severity && new.covers.is_subset(&old.covers))
         };
         self.iter().filter(|new| !is_covered(new)).cloned().collect()
     }
@@ -117,7 +119,8 @@ impl Change {
 
 /// A waiver for each finding that a scan of the schema shows now.
 pub fn to_waive_all(server: &mut dyn Server, kind: Option<&str>, schema: Option<&str>) -> Result<Change> {
-    let kind = kind.map(|name| Kind::named(name).ok_or_else(|| Error::UnknownKind(name.into()))).transpose()?;
+    let kind =
+        kind.map(|name| Kind::named(name).ok_or_else(|| Error::UnknownKind(name.into()))).transpose()?;
     let is_wanted = |other: Kind| kind.is_none_or(|kind| kind == other);
     scan(server, schema, Depth::Suspects, |server, scan| {
         let (stored, mut drafts) = (&scan.catalog.waivers, Drafts::default());

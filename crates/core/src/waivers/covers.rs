@@ -6,8 +6,8 @@ use std::iter::once;
 use itertools::chain;
 use roaring::MultiOps;
 
-use super::name;
 use crate::checks::Extent;
+use crate::name;
 use crate::scan::Scan;
 use crate::server::Oid;
 
@@ -31,7 +31,8 @@ fn standing_for(scan: &Scan, partition: Oid) -> impl Iterator<Item = Oid> {
 /// `is_public` tells whether any role that is still to be created would be among its grantees.
 pub fn of(scan: &Scan, extent: &Extent, is_public: bool) -> Covers {
     let all: BTreeSet<Oid> = extent.tables.iter().copied().collect();
-    let tables = all.iter().filter(|oid| !standing_for(scan, **oid).skip(1).any(|above| all.contains(&above)));
+    let tables =
+        all.iter().filter(|oid| !standing_for(scan, **oid).skip(1).any(|above| all.contains(&above)));
     let grantees = extent.grantees.iter().filter(|_| !is_public).flat_map(|set| scan.roles.topmost(set));
     let logins = extent.logins.iter().flat_map(|set| scan.roles.list(set));
     chain!(
@@ -47,7 +48,9 @@ pub fn of(scan: &Scan, extent: &Extent, is_public: bool) -> Covers {
 pub fn include(covers: &Covers, scan: &Scan, extent: &Extent) -> bool {
     let roles = &scan.roles;
     let named = |sort: &'static str| {
-        covers.iter().filter_map(move |entry| Some(roles.named(&name::plain(entry.strip_prefix(sort)?)?)?.oid))
+        covers
+            .iter()
+            .filter_map(move |entry| Some(roles.named(&name::plain(entry.strip_prefix(sort)?)?)?.oid))
     };
     let has_table = |oid: Oid| standing_for(scan, oid).any(|it| covers.contains(&table(scan, it)));
     extent.names.iter().all(|name| covers.contains(name))

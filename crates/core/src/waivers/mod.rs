@@ -2,7 +2,6 @@
 
 mod change;
 mod covers;
-mod name;
 mod target;
 
 pub use change::{Change, check_reason, narrowed, to_waive_all};
@@ -16,6 +15,7 @@ use serde::Serialize;
 use crate::catalog::StoredWaiver;
 use crate::checks::{Finding, Kind, Severity};
 use crate::grants::{Audit, Object, Run, Violation, WrongPrivilege};
+use crate::name;
 use crate::scan::Scan;
 use covers::Covers;
 
@@ -79,7 +79,7 @@ impl Waiver {
     }
 
     fn covers_privilege(&self, privilege: &WrongPrivilege) -> bool {
-        self.covers.contains(privilege.name) || privilege.parts().iter().all(|part| self.covers.contains(part))
+        self.covers.contains(privilege.name) || privilege.parts.iter().all(|part| self.covers.contains(part))
     }
 }
 

@@ -6,11 +6,12 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::change::{Change, Drafts};
-use super::{Waiver, covers, name, tables_of};
+use super::{Waiver, covers, tables_of};
 use crate::catalog::{Installation, StoredWaiver};
 use crate::checks::{Finding, Kind, Severity};
 use crate::error::{Error, Result};
 use crate::grants::{Audit, StoredRules};
+use crate::name;
 use crate::scan::{Depth, Scan, scan};
 use crate::server::{Interrupts, Server, on_snapshot, select};
 use crate::sql::some_of;
@@ -37,7 +38,8 @@ impl<'a> Target<'a> {
 
     pub fn to_waive(&self, server: &mut dyn Server) -> Result<Change> {
         scan(server, None, Depth::Suspects, |server, scan| {
-            let StoredRules { mut audits, stale } = StoredRules::audit(server, &scan.catalog.grant_rules, None)?;
+            let StoredRules { mut audits, stale } =
+                StoredRules::audit(server, &scan.catalog.grant_rules, None)?;
             audits.retain(|audit| audit.kind() == self.kind);
             let findings = scan.findings.iter().chain(&stale).filter(|it| it.kind == self.kind).collect_vec();
             let drafts = self.drafts(&scan, &findings, &audits, server.interrupts())?;
@@ -54,7 +56,8 @@ impl<'a> Target<'a> {
     pub fn to_unwaive(&self, server: &mut dyn Server) -> Result<Vec<String>> {
         Installation::load(server)?;
         let stored: Vec<StoredWaiver> = on_snapshot(server, |server| select(server, StoredWaiver::query()))?;
-        let mut stored = stored.iter().filter_map(|it| Some((it.id.clone(), Waiver::read(it)?))).collect_vec();
+        let mut stored =
+            stored.iter().filter_map(|it| Some((it.id.clone(), Waiver::read(it)?))).collect_vec();
         stored.retain(|(_, waiver)| waiver.kind == self.kind);
         let names_an_object = stored.iter().any(|(_, waiver)| name::same(self.object, &waiver.object));
         let (named, others): (Vec<_>, Vec<_>) = stored.into_iter().partition(|(_, waiver)| {
@@ -63,14 +66,17 @@ impl<'a> Target<'a> {
                 && self.is_on(waiver.relation.as_deref().into_iter().chain(more))
         });
         if named.is_empty() {
-            return Err(self.no_match("waiver", others.into_iter().map(|(_, waiver)| waiver.object).collect()));
+            return Err(
+                self.no_match("waiver", others.into_iter().map(|(_, waiver)| waiver.object).collect())
+            );
         }
         self.require_one_table(named.iter().map(|(_, waiver)| waiver))?;
         Ok(named.into_iter().map(|(id, _)| id).collect())
     }
 
     fn is_on(&self, tables: impl IntoIterator<Item = impl AsRef<str>>) -> bool {
-        self.relation.is_none_or(|typed| tables.into_iter().any(|printed| name::same(typed, printed.as_ref())))
+        self.relation
+            .is_none_or(|typed| tables.into_iter().any(|printed| name::same(typed, printed.as_ref())))
     }
 
     /// A rule with many violations is printed as one finding under the rule's name, but an object comes first.
@@ -106,12 +112,18 @@ impl<'a> Target<'a> {
     ) -> Result<Drafts> {
         let mut drafts = Drafts::default();
         match name::blanket_schema(self.object) {
-            Some(typed) => {
-                findings.iter().filter_map(|it| self.blanket(typed, scan, it)).try_for_each(|it| drafts.add(it))?
-            }
+            Some(typed) => findings
+                .iter()
+                .filter_map(|it| self.blanket(typed, scan, it))
+                .try_for_each(|it| drafts.add(it))?,
             None => {
-                let is_named = |it: &&Finding| name::same(self.object, &it.object) && self.is_on(tables_of(scan, it));
-                drafts.add_findings(scan, &findings.iter().copied().filter(is_named).collect_vec(), interrupts)?;
+                let is_named =
+                    |it: &&Finding| name::same(self.object, &it.object) && self.is_on(tables_of(scan, it));
+                drafts.add_findings(
+                    scan,
+                    &findings.iter().copied().filter(is_named).collect_vec(),
+                    interrupts,
+                )?;
             }
         }
         let runs = || audits.iter().flat_map(|audit| audit.runs().map(move |run| (audit, run)));

@@ -58,9 +58,17 @@ pub fn play(world: &mut World) -> bool {
         _ if object_type == "schema" => format!("NOT {}", function.replace('@', "r")),
         _ => format!("NOT ({} AND has_schema_privilege(r, 'app', 'USAGE'))", function.replace('@', "r")),
     };
+    let gives_rights = if world.cluster.major >= 16 { "inherit_option OR set_option" } else { "true" };
+    let is_member = format!(
+        "(SELECT rolsuper FROM pg_roles WHERE rolname = r) OR r::text::regrole IN (
+             WITH RECURSIVE members (oid) AS (
+                 SELECT '{group}'::regrole::oid
+                 UNION SELECT member FROM members m JOIN pg_auth_members ON roleid = m.oid AND ({gives_rights}))
+             TABLE members)"
+    );
     let expected = world.db.run(&format!(
         "SELECT r, p FROM unnest('{{{roles}}}'::name[]) r, unnest('{{{}}}'::text[]) p
-         WHERE NOT pg_has_role(r, '{group}', 'MEMBER') AND {violates} ORDER BY 1, 2",
+         WHERE NOT ({is_member}) AND {violates} ORDER BY 1, 2",
         privileges.join(",")
     ));
     let selector = if object_type == "schema" { "names" } else { "schemas" };
@@ -68,9 +76,13 @@ pub fn play(world: &mut World) -> bool {
         "mode": mode, "roles": {"names": ROLES, "exclude-member-of": [group]},
         "objects": {"type": object_type, selector: ["app"]}, "privileges": privileges,
     });
-    let found = world
-        .db
-        .run(&format!("SELECT role, privilege FROM promise_guard.check_grants('{rule}') ORDER BY 1, 2"));
+    let check = format!("SELECT role, privilege FROM promise_guard.check_grants('{rule}') ORDER BY 1, 2");
+    if world.db.holds(&format!("SELECT bool_and({is_member}) FROM unnest('{{{roles}}}'::name[]) r")) {
+        let sqlstate = world.db.sqlstate(&check);
+        world.require(sqlstate == "42704", &format!("{rule}, which selects no role, gave {sqlstate}"));
+        return false;
+    }
+    let found = world.db.run(&check);
     world.require(found == expected, &format!("{rule} gave {found:?} instead of {expected:?}"));
     !found.is_empty()
 }

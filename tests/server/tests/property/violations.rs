@@ -2,8 +2,7 @@
 
 use crate::World;
 
-const COLUMNS: &str =
-    "a int, n numeric, t text, ci citext, ch char(3), p pair, r int4range, nr numrange, b box";
+const COLUMNS: &str = "a int, n numeric, t text, ci citext, ch char(3), p pair, r int4range, nr numrange, b box, m mail, l ltree";
 
 const VALUES: &[&[&str]] = &[
     &["1", "2", "3", "NULL"],
@@ -21,6 +20,8 @@ const VALUES: &[&[&str]] = &[
         "'(,-5]'", "'empty'",
     ],
     &["'0,0,1,1'", "'1,1,2,2'", "'3,3,4,4'", "NULL"],
+    &["'x'", "'X'", "'Y'", "NULL"],
+    &["'x'", "'x.y'", "NULL"],
 ];
 
 /// Each with the first major version that has it here. `@` stands for the table.
@@ -51,7 +52,53 @@ const PROMISES: &[(u32, &str)] = &[
     (18, "ALTER TABLE @ ADD FOREIGN KEY (a, PERIOD r) REFERENCES periods (a, PERIOD r)"),
     (13, "ALTER TABLE @ ADD CHECK (a > 1 OR t = 'x') NOT VALID"),
     (13, "ALTER TABLE @ ADD CHECK (p IS NOT NULL AND n < 1.5) NOT VALID"),
+    (13, "ALTER TABLE @ ADD CHECK (ci IS DISTINCT FROM m AND t IS DISTINCT FROM ci::text) NOT VALID"),
+    (
+        13,
+        "ALTER TABLE @ ADD CHECK ((ci, a, l) IS NOT DISTINCT FROM (m, 1, 'x') OR p IS DISTINCT FROM NULL) NOT VALID",
+    ),
+    (
+        13,
+        "ALTER TABLE @ ADD CHECK (NULLIF(NULLIF(m, 'y'), ci) IS NOT NULL OR NULLIF(t, 'x'' CASE (') = 'X') NOT VALID",
+    ),
+    (
+        13,
+        "ALTER TABLE @ ADD CHECK (CASE m WHEN 'y' THEN CASE t WHEN 'x' THEN false END WHEN ci THEN CASE WHEN a > 1 THEN false END END) NOT VALID",
+    ),
+    (
+        13,
+        "ALTER TABLE @ ADD CHECK (CASE NULLIF(l, 'x') WHEN 'x.y' THEN ci IN ('x', 'z') ELSE (ci, m) < ('Y', 'x') END) NOT VALID",
+    ),
+    (
+        13,
+        "CREATE UNIQUE INDEX ON @ (NULLIF(ci, 'x'), (CASE m WHEN 'x' THEN 1 ELSE 2 END)) WHERE l IS DISTINCT FROM 'x'",
+    ),
+    (13, "ALTER TABLE @ ADD UNIQUE (l, m)"),
 ];
+
+/// It loses no row and moves no sound one, and then the promise can be enforced. Of duplicates one stays.
+fn quarantine(world: &mut World, promise: &str) {
+    let statement = world.db.value(
+        "SELECT e.quarantine FROM promise_guard.find_violations() f, promise_guard.examine(f.object, f.relation) e
+         WHERE f.relation = 'app.parent'",
+    );
+    let rows = |tables: &str| format!("SELECT r::text FROM ({tables}) r ORDER BY 1");
+    let (before, refused) = (world.db.run(&rows("TABLE child")), world.db.run("SELECT lab.refused_rows()"));
+    let addresses = world.db.run("SELECT ctid FROM child");
+    world.db.run(&format!("BEGIN; {statement} CREATE TABLE IF NOT EXISTS quarantine_parent (LIKE parent)"));
+    let after = world.db.run(&rows("TABLE child UNION ALL TABLE quarantine_parent"));
+    let (left, still_refused) =
+        (world.db.run("SELECT ctid FROM child"), world.db.run("SELECT lab.refused_rows()"));
+    let is_needless = "SELECT count(*) > 0 FROM quarantine_parent q WHERE lab.gets_through(
+             format('INSERT INTO strict TABLE child UNION ALL SELECT (%L::parent).*', q))";
+    let moved_too_many =
+        !promise.contains("EXCLUDE") && !promise.contains("OVERLAPS") && world.db.holds(is_needless);
+    world.db.run("ROLLBACK");
+    world.require(after == before, &format!("{before:?} became {after:?} by {statement}"));
+    let sound_ones_stay = addresses.iter().all(|row| left.contains(row) || refused.contains(row));
+    world.require(sound_ones_stay && !moved_too_many, &format!("only {left:?} are left by {statement}"));
+    world.require(still_refused.is_empty(), &format!("{still_refused:?} are left by {statement}"));
+}
 
 pub fn play(world: &mut World) -> bool {
     let major = world.cluster.major;
@@ -92,6 +139,8 @@ pub fn play(world: &mut World) -> bool {
         listed == refused,
         &format!("listed {listed:?}, but the server refuses {refused:?}\n{query}"),
     );
+
+    quarantine(world, promise);
 
     // Validation skips a composite key with a NULL field, which the triggers check. The search follows the triggers.
     if promise.contains("FOREIGN KEY (p)") {

@@ -1,6 +1,8 @@
 SET search_path = public;
 CREATE EXTENSION btree_gist;
 CREATE EXTENSION citext;
+CREATE EXTENSION ltree;
+CREATE DOMAIN mail AS citext;
 CREATE TYPE pair AS (x numeric, y int);
 
 -- The rows of `child` that `strict`, a table with the real constraint, refuses: alone or beside one other.

@@ -88,7 +88,7 @@ impl<'a> Policies<'a> {
             let pairs = policies.flat_map(|policy| policy.roles.iter().map(move |role| (*role, policy)));
             Rc::new(pairs.into_group_map().into_iter().collect())
         });
-        let groups = self.roles.with_groups((*roles).clone(), Via::Any);
+        let groups = self.roles.with_groups((*roles).clone(), Via::InheritOrSet);
         let groups = self.roles.list(&groups).map(|role| role.oid).chain([PUBLIC]);
         groups
             .filter_map(|role| by_role.get(&role))

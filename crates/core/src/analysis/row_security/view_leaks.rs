@@ -50,7 +50,10 @@ impl<'a> RowSecurity<'a> {
                 if view.is_materialized() { self.stored_by(view, &copies) } else { self.taken_from(view) };
             Some(ViewLeak {
                 view: view.relation,
-                cause: found.iter().map(|(cause, _)| *cause).min_by_key(|it| (self.catalog.name(it.table), *it))?,
+                cause: found
+                    .iter()
+                    .map(|(cause, _)| *cause)
+                    .min_by_key(|it| (self.catalog.name(it.table), *it))?,
                 tables: found.iter().map(|(cause, _)| cause.table).collect(),
                 users: Users::together(&self.sets, found.iter().map(|(_, users)| users)),
             })

@@ -1,0 +1,33 @@
+//! Partitioned tables whose partitions have unique keys of their own, which no parent's index hands down.
+
+use itertools::Itertools;
+
+use crate::catalog::{Catalog, Index};
+use crate::server::Oid;
+
+/// Those of one table.
+pub fn own_keys(catalog: &Catalog, table: Oid) -> impl Iterator<Item = &Index> {
+    let is_attached = |index: &Index| catalog.relations.get(&index.oid).is_some_and(|it| it.is_partition);
+    catalog.indexes.on(table).filter(move |index| index.is_unique && index.is_valid && !is_attached(index))
+}
+
+/// Each root with its leaves, where several of these have such keys and not all have the same.
+///
+/// That goes by column numbers, so that the usual layout is passed over without loading the columns' names.
+pub fn uneven_families(catalog: &Catalog) -> impl Iterator<Item = (Oid, Vec<Oid>)> {
+    let roots = catalog.parents().filter(|table| catalog.is_partitioned(table.oid) && !table.is_partition);
+    let families = roots.map(|root| {
+        let tree = catalog.partition_tree(root.oid).into_iter();
+        (root.oid, tree.filter(|table| !catalog.is_partitioned(*table)).collect_vec())
+    });
+    families.filter(|(_, leaves)| {
+        let shapes = |leaf: &Oid| {
+            let keys = own_keys(catalog, *leaf);
+            keys.map(|it| (&it.columns, &it.operator_classes, &it.expressions, &it.predicate))
+                .sorted()
+                .collect_vec()
+        };
+        leaves.iter().filter(|leaf| own_keys(catalog, **leaf).next().is_some()).count() >= 2
+            && !leaves.iter().map(shapes).all_equal()
+    })
+}

@@ -1,0 +1,81 @@
+use itertools::Itertools;
+
+use super::wording::{schemas_of, some_roles};
+use super::{Documentation, Draft, Report, Subject};
+use crate::analysis::shared_sets::Set;
+use crate::analysis::{Context, triggers};
+use crate::catalog::{Catalog, Privilege, Trigger};
+use crate::server::Oid;
+
+pub const DOCUMENTATION: Documentation = Documentation {
+    summary: "A parent's trigger does not fire for the rows of a child or partition.",
+    severity: "gap.",
+    cause: "`INHERITS` copies no trigger, so an UPDATE or DELETE of the parent skips its row triggers for a \
+        child's rows. A statement trigger fires only for the table that the statement names, so a role other \
+        than the owner that is granted a partition or child can go around it. A child's own trigger with the \
+        same function counts as a copy.",
+    repair: "Create the trigger on each child, or revoke the partitions. Whether its function suits them is \
+        your decision, so there is no fix.",
+};
+
+pub fn check(cx: &Context, report: &mut Report) {
+    let catalog = cx.catalog;
+    for (trigger, mut commands) in triggers::not_passed_down(catalog) {
+        cx.interrupts.check();
+        // A child's copy is judged with the parent's.
+        let above =
+            catalog.inheritance.with_ancestors(catalog.inheritance.parents(trigger.table).iter().copied());
+        commands.retain(|command| !above.iter().any(|table| has_copy(catalog, *table, trigger, *command)));
+        let mut below = catalog.inheritance.with_descendants([trigger.table]);
+        below.retain(|child| !catalog.relation(*child).is_temporary());
+        let pairs = below.into_iter().cartesian_product(commands);
+        let skipping =
+            pairs.filter(|(child, command)| !has_copy(catalog, *child, trigger, *command)).collect_vec();
+        let (tables, draft) = match trigger.is_for_each_row() {
+            true => for_rows(skipping),
+            false => for_statements(cx, skipping),
+        };
+        let names = catalog.names(tables.iter().copied());
+        let Some(first) = names.first() else { continue };
+        let draft = draft
+            .naming(&names)
+            .evidence(format!(
+                "pg_inherits has {first} below the table, and pg_trigger has no such trigger on it"
+            ))
+            .concerning(tables.iter().copied())
+            .also_in(schemas_of(catalog, tables));
+        report.add(Subject::Trigger(trigger.oid), draft);
+    }
+}
+
+/// One that is switched off is `disabled_trigger`.
+fn has_copy(catalog: &Catalog, table: Oid, trigger: &Trigger, command: Privilege) -> bool {
+    catalog.triggers.on(table).any(|copy| {
+        copy.function == trigger.function
+            && copy.is_for_each_row() == trigger.is_for_each_row()
+            && copy.is_on(command)
+    })
+}
+
+fn for_rows(skipping: Vec<(Oid, Privilege)>) -> (Vec<Oid>, Draft) {
+    let draft = Draft::gap("Even a statement that names the parent skips this trigger for the rows of")
+        .choices("Create it on those tables too, or waive this if it is not meant for them");
+    (skipping.into_iter().map(|(child, _)| child).dedup().collect(), draft)
+}
+
+fn for_statements(cx: &Context, skipping: Vec<(Oid, Privilege)>) -> (Vec<Oid>, Draft) {
+    let (sets, grantees) = (&cx.row_security().sets, &cx.row_security().grantees);
+    let granted = skipping.into_iter().map(|(child, command)| {
+        let child = cx.catalog.relation(child);
+        (child.oid, sets.difference(grantees.direct(child, command), sets.with_rights_of(child.owner)))
+    });
+    let (tables, roles): (Vec<Oid>, Vec<Set>) = granted.filter(|(_, roles)| !roles.is_empty()).unzip();
+    let roles = sets.get(sets.union(roles));
+    let draft = Draft::gap(format!(
+        "Roles (such as {}) skip this statement trigger by naming",
+        some_roles(cx, &roles)
+    ))
+    .choices("Revoke those tables, create it on them too, or waive this if it is not meant for them")
+    .open_to(roles);
+    (tables, draft)
+}
