@@ -37,6 +37,8 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y build-essential bzip2 ca-certificates curl git procps
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
         with:
           micromamba-binary-path: /usr/local/bin/micromamba

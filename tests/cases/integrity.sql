@@ -242,3 +242,36 @@ CREATE UNIQUE INDEX ON t (a) WHERE a IS NOT NULL AND b IS NOT NULL; CREATE UNIQU
 -- stopped: INSERT INTO t (c) VALUES ('X')
 -- expect: breach invalid_unique_index app.dead
 -- expect: gap invalid_index app.folded
+
+-- case: functions_that_set_replica_mode_in_their_text
+CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE c (p int REFERENCES p);
+CREATE FUNCTION by_set() RETURNS int LANGUAGE plpgsql AS $$ BEGIN SET LOCAL SESSION_REPLICATION_ROLE TO 'replica'; INSERT INTO c VALUES (1); RETURN 1; END $$;
+CREATE FUNCTION by_call() RETURNS text LANGUAGE sql AS $$ SELECT set_config('session_replication_role', 'replica', true) $$;
+CREATE FUNCTION asks() RETURNS bool LANGUAGE sql AS $$ /* SET session_replication_role = replica */ SELECT current_setting('session_replication_role') = 'replica' $$;
+-- gets through: SELECT by_set()
+-- gets through: SELECT by_call(); INSERT INTO c VALUES (1)
+-- stopped: SELECT asks(); INSERT INTO c VALUES (1)
+-- expect: gap replica_mode_default function app.by_call()
+-- expect: gap replica_mode_default function app.by_set()
+
+-- case: disabled_fk_that_was_added_again
+CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE c (p int CONSTRAINT old REFERENCES p, q int CONSTRAINT other REFERENCES p);
+ALTER TABLE c DISABLE TRIGGER ALL; ALTER TABLE c ADD CONSTRAINT new FOREIGN KEY (p) REFERENCES p;
+-- stopped: INSERT INTO c (p) VALUES (1)
+-- gets through: INSERT INTO c (q) VALUES (1)
+-- expect: breach disabled_fk_trigger app.other
+-- expect: gap disabled_fk_trigger app.old
+-- fixable
+
+-- case: not_enforced_check_that_another_repeats
+-- since: 18
+CREATE TABLE t (a int CONSTRAINT same CHECK (a > 0) NOT ENFORCED, b int CONSTRAINT other CHECK (b > 0) NOT ENFORCED, CHECK (a > 0 AND b < 9));
+-- stopped: INSERT INTO t VALUES (0, 1)
+-- gets through: INSERT INTO t VALUES (1, 0)
+-- expect: breach not_enforced_constraint app.other
+-- expect: gap not_enforced_constraint app.same
+
+-- case: child_with_a_check_in_place_of_not_null
+-- until: 17
+CREATE TABLE t (a int NOT NULL); CREATE TABLE c (CHECK (a IS NOT NULL AND a > 0)) INHERITS (t); ALTER TABLE c ALTER a DROP NOT NULL;
+-- stopped: INSERT INTO c VALUES (NULL)

@@ -288,3 +288,12 @@ CREATE MATERIALIZED VIEW m AS TABLE t WITH NO DATA; ALTER TABLE m OWNER TO other
 -- stopped as app: SELECT FROM t WHERE tenant = 'other'
 -- gets through as app: SELECT FROM m WHERE tenant = 'other'
 -- expect: breach rls_bypassed_by_view app.m
+
+-- case: rules_that_match_their_old_row_by_a_key_or_not
+CREATE TABLE t (id serial PRIMARY KEY, thread int DEFAULT 1, tenant text, note text); CALL lab.protect('t');
+CREATE TABLE u (id serial PRIMARY KEY, tenant text, note text); CALL lab.protect('u'); GRANT ALL ON t, u TO app;
+CREATE RULE soft AS ON DELETE TO t DO INSTEAD UPDATE t SET tenant = OLD.tenant WHERE thread = OLD.thread;
+CREATE RULE soft AS ON DELETE TO u DO INSTEAD UPDATE u SET tenant = OLD.tenant WHERE id = OLD.id;
+-- gets through as app: DELETE FROM t; SELECT FROM t WHERE id = 2
+-- stopped as app: DELETE FROM u; SELECT FROM u WHERE id = 2
+-- expect: breach rls_bypassed_by_view app.t

@@ -164,6 +164,19 @@ pub fn qualified_names(statement: &str) -> Vec<Name> {
     names
 }
 
+/// Whether it sets a setting to a value that is written out, by SET or `set_config`.
+pub fn sets(source: &str, setting: &str, value: &str) -> bool {
+    let is = |token: &Token, wanted: &str| matches!(token, Token::Word(it) | Token::Quoted(it) | Token::Text(it) if it.eq_ignore_ascii_case(wanted));
+    let in_text = |text: &str| {
+        tokens(text).iter().tuple_windows().any(|(before, name, link, given)| {
+            let is_set = ["set", "local", "session"].iter().any(|word| is(before, word));
+            let is_passed = *before == Token::Mark('(') && *link == Token::Mark(',');
+            (is_set || is_passed) && is(name, setting) && is(given, value)
+        })
+    };
+    in_text(source) || Body::read(source).is_dynamic && strings(source).iter().any(|text| in_text(text))
+}
+
 /// The string constants of a statement, such as the body of a DO block.
 pub fn strings(statement: &str) -> Vec<String> {
     tokens(statement)

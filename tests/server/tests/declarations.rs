@@ -103,7 +103,7 @@ fn a_dump_of_the_released_version_opens_whole() {
         "Año's $$ load|2999-01-01 00:00:00+00|2027-01-01 01:22:28.069833+00"
     );
     db.run(
-        "SELECT promise_guard.waive('disabled_trigger', 'app.audit', 'still granted', p_relation => 'app.a')",
+        "SET ROLE reader; SELECT promise_guard.waive('disabled_trigger', 'app.audit', 'still granted', p_relation => 'app.a')",
     );
     cluster.hosts_agree("old", &["app"]).unwrap();
 }

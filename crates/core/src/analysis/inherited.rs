@@ -7,6 +7,8 @@ use itertools::Itertools;
 use super::keys::Keys;
 use crate::catalog::{Catalog, Constraint};
 use crate::server::{Interrupts, Oid};
+use crate::sql::Ident;
+use crate::tree::{self, Tree};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Promise {
@@ -73,13 +75,28 @@ pub fn promises(keys: &Keys, interrupts: Interrupts) -> Vec<Inherited> {
             judge(Promise::NotNull(parent, column.number), &|child| {
                 let copy =
                     catalog.columns(child).iter().find(|own| own.name == column.name && own.is_not_null);
-                copy.map_or(Child::Lacks, |copy| Child::Repeats(Promise::NotNull(child, copy.number)))
+                match copy {
+                    Some(copy) => Child::Repeats(Promise::NotNull(child, copy.number)),
+                    None if checks_not_null(catalog, child, &column.name) => Child::IsStricter,
+                    None => Child::Lacks,
+                }
             });
         }
     }
     // A child's copy is the same promise, and is judged with the parent's.
     found.retain(|inherited| !copies.contains(&inherited.promise));
     found
+}
+
+/// As `CHECK (a IS NOT NULL)` does.
+fn checks_not_null(catalog: &Catalog, table: Oid, name: &Ident) -> bool {
+    let is_the_column = |term: &Tree| {
+        let number = term.tested_not_null().and_then(|value| value.field("varattno").number());
+        number.and_then(|number| catalog.column(table, number)).is_some_and(|column| column.name == *name)
+    };
+    let checks =
+        catalog.constraints.on(table).filter_map(|check| tree::parse(check.condition.as_deref()?).ok());
+    checks.into_iter().any(|check| check.terms().into_iter().any(is_the_column))
 }
 
 /// It may also reference a child of the parent's target, as where tables are partitioned by inheritance.

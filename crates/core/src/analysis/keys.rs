@@ -119,9 +119,9 @@ impl<'a> Keys<'a> {
             collation: catalog.nondeterministic_collations.get(&index.collations[place]).copied(),
         };
         let terms: Vec<Term> = numbers.iter().enumerate().map(term).collect();
-        let filter = |tree: &Tree| match tree.field("nulltesttype").token() {
-            Some("1") if !tree.field("argisrow").is_set() => Filter::IsNotNull(value(tree.field("arg"))),
-            _ => Filter::Other(value(tree)),
+        let filter = |tree: &Tree| match tree.tested_not_null() {
+            Some(tested) => Filter::IsNotNull(value(tested)),
+            None => Filter::Other(value(tree)),
         };
         let predicate = match index.predicate.as_deref().map(tree::parse) {
             None => BTreeSet::new(),

@@ -1,5 +1,8 @@
 //! `pg_constraint`.
 
+use std::collections::BTreeSet;
+use std::iter::zip;
+
 use serde::Deserialize;
 
 use super::by_table::on_table;
@@ -51,6 +54,16 @@ pub enum ConstraintKind {
 impl Constraint {
     pub fn query() -> Query {
         Query::new(include_str!("constraint.sql"))
+    }
+
+    /// Whether both are foreign keys of one table, and this one refuses every orphan that the other would.
+    pub fn stands_in_for(&self, other: &Constraint) -> bool {
+        let pairs =
+            |key: &Constraint| BTreeSet::from_iter(zip(key.columns.clone(), key.referenced_columns.clone()));
+        self.is_declared_foreign_key()
+            && self.is_enforced
+            && (self.table, self.referenced, pairs(self)) == (other.table, other.referenced, pairs(other))
+            && (self.is_match_full || !other.is_match_full || other.columns.len() == 1)
     }
 
     /// Of a CHECK as the user declared it.

@@ -25,13 +25,15 @@ pub struct Function {
     pub tree: Option<String>,
 }
 
-/// One whose SET clause has `session_replication_role = replica`.
+/// One that may set `session_replication_role = replica`.
 #[derive(Deserialize)]
 pub struct ReplicaFunction {
     pub oid: Oid,
     pub name: Ident,
     pub schema: Oid,
     pub arguments: String,
+    pub source: String,
+    pub has_set_clause: Option<bool>,
 }
 
 impl ReplicaFunction {

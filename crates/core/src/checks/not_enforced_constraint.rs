@@ -6,10 +6,11 @@ use crate::analysis::{Context, constraints, inherited};
 use crate::catalog::{Catalog, Constraint, ConstraintKind};
 use crate::server::Oid;
 use crate::sql::literal;
+use crate::tree::{self, Expression};
 
 pub const DOCUMENTATION: Documentation = Documentation {
     summary: "A CHECK or foreign key is NOT ENFORCED.",
-    severity: "breach; gap where every partition enforces the CHECK, or another foreign key the same references.",
+    severity: "breach; gap where other constraints, of the table or of its every partition, enforce the same.",
     cause: "It was declared or altered `NOT ENFORCED` (18 and later), often for a load.",
     repair: "Correct the rows that break it, then enforce it. On 18 a CHECK has to be dropped and added \
         again.",
@@ -22,12 +23,13 @@ pub fn check(cx: &Context, report: &mut Report) {
         let copies = (holders.into_iter().filter(|table| !catalog.is_partitioned(*table)))
             .filter_map(|table| catalog.constraints.on(table).find(|copy| copy.name == constraint.name))
             .collect_vec();
-        let all_enforce = !copies.is_empty() && copies.iter().all(|copy| copy.is_enforced);
-        let draft = if constraint.kind == ConstraintKind::Check && all_enforce {
-            Draft::gap("Every partition enforces this constraint, but the next one to be created will not")
-        } else if constraint.kind == ConstraintKind::ForeignKey && is_repeated(catalog, constraint) {
+        let is_repeated = match constraint.kind {
+            ConstraintKind::ForeignKey => is_key_repeated(catalog, constraint),
+            _ => !copies.is_empty() && copies.iter().all(|copy| is_check_repeated(catalog, copy)),
+        };
+        let draft = if is_repeated {
             Draft::gap(
-                "Only other foreign keys, on the table or on each of its partitions so far, keep orphans out",
+                "Only other constraints, of the table or of each partition that it has so far, enforce this one",
             )
         } else {
             Draft::breach(
@@ -42,7 +44,19 @@ pub fn check(cx: &Context, report: &mut Report) {
     }
 }
 
-fn is_repeated(catalog: &Catalog, key: &Constraint) -> bool {
+/// By itself, or by the terms of its table's other CHECKs.
+fn is_check_repeated(catalog: &Catalog, check: &Constraint) -> bool {
+    let terms = |check: &Constraint| {
+        let name = |number: i16| Some(&catalog.column(check.table, number)?.name);
+        let tree = tree::parse(check.condition.as_deref()?).ok()?;
+        Some(tree.terms().into_iter().map(|term| Expression::new(term, &name)).collect_vec())
+    };
+    let enforced = catalog.constraints.on(check.table).filter(|other| other.is_enforced);
+    let enforced = enforced.filter_map(terms).concat();
+    check.is_enforced || terms(check).is_some_and(|wanted| wanted.iter().all(|term| enforced.contains(term)))
+}
+
+fn is_key_repeated(catalog: &Catalog, key: &Constraint) -> bool {
     let tree = catalog.partition_tree(key.table);
     let has_twin = |table: Oid| {
         tree.contains(&table)

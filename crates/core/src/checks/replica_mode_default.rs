@@ -1,12 +1,13 @@
 use super::{Documentation, Draft, Fix, Report, Subject};
 use crate::analysis::Context;
 use crate::analysis::logins::Silence;
+use crate::body;
 use crate::catalog::REPLICATION_ROLE;
 
 pub const DOCUMENTATION: Documentation = Documentation {
     summary: "Sessions start, or a function runs, with `session_replication_role = replica`.",
     severity: "breach. It affects every schema, so a scan of one schema lists it too. Gap for a function, \
-        since only its own writes skip the checks.",
+        which does so by a SET clause or in its text, since only its callers skip the checks.",
     cause: "The setting was stored for the server, the database or a login role to speed up a load, and \
         never reset. The object says where: `server`, `every role`, `database d`, `role r`, `role r in \
         database d` or `function schema.name(types)`.",
@@ -22,12 +23,19 @@ pub fn check(cx: &Context, report: &mut Report) {
         ));
         report.add_everywhere(place, draft.evidence(evidence).fix(Fix::from_iter(fix)));
     }
-    for &function in cx.catalog.replica_functions.keys() {
+    for function in cx.catalog.replica_functions.values() {
+        let evidence = match function.has_set_clause {
+            Some(true) => "pg_proc.proconfig has session_replication_role=replica",
+            _ if body::sets(&function.source, REPLICATION_ROLE, "replica") => {
+                "pg_proc.prosrc sets session_replication_role to replica"
+            }
+            _ => continue,
+        };
         let draft = Draft::gap(
             "This function runs in replica mode, so what it writes skips foreign keys, deferrable keys, triggers and rules",
         )
-        .choices("Use ALTER FUNCTION ... RESET session_replication_role, or waive it if that is its purpose")
-        .evidence("pg_proc.proconfig has session_replication_role=replica");
-        report.add(Subject::FunctionSetting(function), draft);
+        .choices("Take the setting out of the function, or waive it if that is its purpose")
+        .evidence(evidence);
+        report.add(Subject::FunctionSetting(function.oid), draft);
     }
 }

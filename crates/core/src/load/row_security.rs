@@ -72,9 +72,11 @@ pub fn surroundings(wave: &mut Wave, catalog: &Catalog) -> Relations {
             [Clause::Insert, Clause::UpdateCheck].into_iter().filter_map(|it| policy.condition(it));
         checks.any(|check| catalog.may_ask(check) == Asks::Nothing)
     };
-    wave.indexes(
-        Index::query().by("table", catalog.policies.iter().filter(may_be_open).map(|policy| policy.table)),
-    );
+    // And a key keeps a table's rule to the row that it is run for.
+    let with_rules =
+        catalog.rules.iter().filter(|rule| rule.command() != Privilege::Select).map(|rule| rule.table);
+    let open = catalog.policies.iter().filter(may_be_open).map(|policy| policy.table);
+    wave.indexes(Index::query().by("table", chain(open, with_rules)));
 
     // A fix may make roles need what a view or a policy uses.
     let facts = || catalog.policies.iter().flat_map(Policy::conditions).map(|condition| condition.facts());

@@ -138,21 +138,20 @@ fn surroundings(catalog: &Catalog, scope: &Scope) -> Wave {
     wave.constraints(
         Constraint::query().by("with_originals", internal.iter().map(|trigger| trigger.constraint)),
     );
+    let sides = internal.iter().filter(|it| it.other_table != 0).flat_map(|it| [it.table, it.other_table]);
+    wave.constraints(Constraint::query().filter("foreign_key").by("table", sides));
 
     let unvalidated = || catalog.constraints.iter().filter(|constraint| !constraint.is_validated);
     let parents = |constraint: &Constraint| catalog.inheritance.parents(constraint.table).iter().copied();
     let not_enforced = unvalidated().filter(|constraint| !constraint.is_enforced).map(|k| k.table);
-    let with_constraints = chain!(
-        unvalidated().flat_map(parents),
-        catalog.inheritance.with_descendants(not_enforced),
-        with_keys.iter().copied(),
-    );
+    let not_enforced = catalog.inheritance.with_descendants(not_enforced);
+    let with_constraints =
+        chain!(unvalidated().flat_map(parents), not_enforced.iter().copied(), with_keys.iter().copied(),);
     wave.constraints(Constraint::query().by("table", with_constraints));
     let not_null = unvalidated().filter(|constraint| constraint.kind == ConstraintKind::NotNull);
-    let idle_keys = unvalidated().filter(|it| !it.is_enforced && it.kind == ConstraintKind::ForeignKey);
     wave.columns(chain!(
         with_keys,
-        catalog.inheritance.with_descendants(idle_keys.map(|key| key.table)),
+        not_enforced,
         not_null.flat_map(|constraint| chain(parents(constraint), [constraint.table])),
     ));
     wave.domains(catalog);

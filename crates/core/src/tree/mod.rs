@@ -115,6 +115,12 @@ impl<'a> Tree<'a> {
         }
     }
 
+    /// The `x` of `x IS NOT NULL`, unless that looks inside a row.
+    pub fn tested_not_null(&self) -> Option<&Tree<'a>> {
+        (self.field("nulltesttype").token() == Some("1") && !self.field("argisrow").is_set())
+            .then(|| self.field("arg"))
+    }
+
     /// What is under the casts that leave a value as it is.
     pub fn unlabelled(&self) -> &Tree<'a> {
         let relabels = |tree: &Tree| {

@@ -19,8 +19,8 @@ pub struct RuleActions {
     /// The relations that they use otherwise than as a target.
     pub reads: BTreeSet<Oid>,
     pub does_nothing: bool,
-    /// Whether each write is limited to rows that equal OLD in some column.
-    pub keeps_to_old_rows: bool,
+    /// For each action, the columns in which its rows must equal OLD.
+    pub matched_columns: Vec<BTreeSet<i16>>,
 }
 
 impl RuleActions {
@@ -46,11 +46,11 @@ impl RuleActions {
         // DO NOTHING is stored as one query that names nothing but OLD and NEW, and selects nothing.
         let is_nothing =
             |query: &Tree| !query.field("targetList").is_set() && !query.field("utilityStmt").is_set();
+        let matched = |query: &Tree| {
+            query.field("jointree").field("quals").terms().into_iter().filter_map(matches_old).collect()
+        };
         Some(RuleActions {
-            keeps_to_old_rows: tree
-                .items()
-                .iter()
-                .all(|query| query.field("jointree").field("quals").terms().into_iter().any(matches_old)),
+            matched_columns: tree.items().iter().map(matched).collect(),
             does_nothing: writes.is_empty() && tree.items().iter().all(is_nothing),
             writes,
             reads,
@@ -59,13 +59,14 @@ impl RuleActions {
 }
 
 /// As `id = OLD.id`, where OLD is the first entry of the range table.
-fn matches_old(term: &Tree) -> bool {
+fn matches_old(term: &Tree) -> Option<i16> {
     let columns = term.walk().filter(|node| node.is("VAR"));
     let columns: Vec<_> =
         columns.map(|it| [it.field("varno").token(), it.field("varattno").token()]).collect();
     let is_equality =
         term.field("opno").number().is_some_and(|it| EQUALS.contains(&it) || it >= FIRST_USER_OID);
-    matches!(columns[..], [a, b] if is_equality && a[1] == b[1] && [a[0], b[0]].contains(&Some("1")))
+    let [a, b] = columns[..] else { return None };
+    a[1].filter(|_| is_equality && a[1] == b[1] && [a[0], b[0]].contains(&Some("1")))?.parse().ok()
 }
 
 fn write(query: &Tree) -> Option<Write> {

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::functions::Functions;
-use crate::catalog::{ByOid, Catalog, Privilege, Relation, RelationKind, Rule, Trigger};
+use crate::catalog::{ByOid, Catalog, Policy, Privilege, Relation, RelationKind, Rule, Trigger};
 use crate::graph;
 use crate::server::{Interrupts, Oid};
 use crate::tree::{Asks, Filter, RuleActions, Surroundings, ViewQuery, Write};
@@ -332,13 +332,31 @@ impl<'a> View<'a> {
         writes.map(|(source, write)| self.action(*source, write, function.owner)).collect()
     }
 
+    /// Whether rows that equal one of a table's in these columns are that row, or given to the same roles. With no
+    /// key declared, any column may be one.
+    fn keeps_to_old_rows(&self, matched: &BTreeSet<i16>) -> bool {
+        let (catalog, table) = (self.catalog, self.relation.oid);
+        let mut keys = catalog.indexes.on(table).filter(|index| index.is_unique).peekable();
+        let conditions = || catalog.policies.on(table).flat_map(Policy::conditions);
+        !matched.is_empty()
+            && (keys.peek().is_none()
+                || keys.any(|key| {
+                    key.columns[..key.operator_classes.len()].iter().all(|it| matched.contains(it))
+                })
+                || conditions()
+                    .filter(|it| catalog.may_ask(it) != Asks::Nothing)
+                    .all(|it| it.facts().columns.is_subset(matched)))
+    }
+
     /// A rule runs as the view's owner even under `security_invoker`.
     fn add_rule_steps(&self, rule: &Rule, steps: &mut Vec<Step>) {
         let actions = self.catalog.rule_trees.get(&rule.oid).and_then(|tree| RuleActions::read(tree));
         // A table's OLD rows are those that the user's own policies gave.
         let is_free = self.relation.kind.can_have_policies()
             && (rule.command() == Privilege::Insert
-                || actions.as_ref().is_none_or(|it| !it.keeps_to_old_rows));
+                || actions
+                    .as_ref()
+                    .is_none_or(|it| !it.matched_columns.iter().all(|it| self.keeps_to_old_rows(it))));
         for source in self.catalog.sources(rule).chain(is_free.then_some(rule.table)) {
             let uses: Vec<Use> = match &actions {
                 Some(actions) => {
