@@ -112,6 +112,7 @@ pub fn probe(
         Ok(output) => (output, None),
         Err(failure) => (pg::Output::default(), Some(failure.report.into())),
     };
+    rows::check_count(&output.rows)?;
     let columns = rows::distinct_keys(&output.columns);
     let outcome = Outcome {
         success: exception.is_none(),

@@ -1,6 +1,6 @@
 //! The server refuses a closed schema before it looks for a name there, so a misspelling would pass for a refusal.
 
-use promise_guard_core::body::{qualified_names, strings};
+use promise_guard_core::body::{Body, qualified_names, strings};
 use promise_guard_core::server::Query;
 
 use crate::error::{Error, Result};
@@ -20,8 +20,11 @@ pub fn require_existing(role: &str, statement: &str) -> Result<()> {
     let inner = |texts: &Vec<String>| Some(texts.iter().flat_map(|text| strings(text)).collect());
     for texts in std::iter::successors(Some(vec![statement.to_owned()]), inner).take(DEEPEST_QUOTING) {
         let names = serde_json::json!(Vec::from_iter(texts.iter().flat_map(|text| qualified_names(text))));
-        let closed: Vec<Closed> =
-            pg::select(Query::new(include_str!("names.sql")).text(role).text(&*names.to_string()));
+        let relations = texts.iter().flat_map(|text| Body::read(text).relations).map(|(name, _)| name);
+        let relations = serde_json::json!(Vec::from_iter(relations)).to_string();
+        let query =
+            Query::new(include_str!("names.sql")).text(role).text(&*names.to_string()).text(&*relations);
+        let closed: Vec<Closed> = pg::select(query);
         if !closed.is_empty() {
             return closed
                 .into_iter()

@@ -1,9 +1,29 @@
-//! A JSON object has each key once, and a result may have two columns of one name.
+//! A statement's rows as part of a jsonb value, whose objects have each key once.
 
 use std::collections::{BTreeMap, HashSet};
 
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
+
+use crate::error::{Error, Result};
+
+/// The server takes a hundred bytes or more to read each, however short.
+const MOST_VALUES: usize = 2_000_000;
+
+pub fn check_count(rows: &[String]) -> Result<()> {
+    let (mut values, mut is_quoted, mut is_escaped) = (0, false, false);
+    for byte in rows.iter().flat_map(|row| row.bytes()) {
+        values += usize::from(!is_quoted && matches!(byte, b',' | b'[' | b'{'));
+        is_quoted ^= byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+    }
+    match values {
+        ..=MOST_VALUES => Ok(()),
+        _ => Err(Error::TooLarge(format!(
+            "a probe's rows are limited to {MOST_VALUES} values, nested ones included"
+        ))),
+    }
+}
 
 /// The second `id` becomes `id_2`, or the first such name that is free.
 pub fn distinct_keys(columns: &[String]) -> Vec<String> {
@@ -27,7 +47,7 @@ impl<'a> Visitor<'a> for Values {
         f.write_str("a row")
     }
 
-    fn visit_map<A: MapAccess<'a>>(self, mut row: A) -> Result<Self::Value, A::Error> {
+    fn visit_map<A: MapAccess<'a>>(self, mut row: A) -> std::result::Result<Self::Value, A::Error> {
         let entries = std::iter::from_fn(|| row.next_entry::<IgnoredAny, _>().transpose());
         entries.map(|entry| entry.map(|(_, value)| value)).collect()
     }

@@ -79,7 +79,7 @@ CREATE VIEW open AS SELECT tenant FROM a; GRANT SELECT ON open TO PUBLIC;
 -- holds: SELECT bool_and(relation = 'app.a') FROM promise_breaks
 SELECT promise_guard.waive('rls_bypassed_by_view', 'app.v', 'Reports', p_relation => 'app.b');
 SELECT promise_guard.waive('rls_bypassed_by_view', 'app.open', 'Published');
--- holds: SELECT string_agg(covers::text, ' ' ORDER BY object) = '{PUBLIC,"table app.a"} {"role finance","table app.a","table app.b"}' FROM promise_guard.waivers
+-- holds: SELECT string_agg(covers::text, ' ' ORDER BY object) = '{PUBLIC,SELECT,"table app.a"} {SELECT,"role finance","table app.a","table app.b"}' FROM promise_guard.waivers
 CREATE ROLE newcomer LOGIN IN ROLE finance; CREATE OR REPLACE VIEW v AS SELECT tenant FROM b;
 -- gets through as newcomer: SELECT FROM v, open
 
@@ -94,7 +94,7 @@ GRANT migrator TO app;
 -- case: waived_trigger_on_one_partition_and_then_another
 CREATE TABLE p (n int) PARTITION BY LIST (n); CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1); CREATE TABLE p2 PARTITION OF p FOR VALUES IN (2);
 CREATE TRIGGER here AFTER INSERT ON p FOR EACH ROW EXECUTE FUNCTION lab.refuse();
-ALTER TABLE p1 DISABLE TRIGGER here;
+ALTER TABLE p DISABLE TRIGGER here; ALTER TABLE p2 ENABLE TRIGGER here;
 SELECT promise_guard.waive('disabled_trigger', 'app.here', 'A backfill of p1');
 -- holds: SELECT promises_kept()
 ALTER TABLE p2 DISABLE TRIGGER here;
@@ -186,3 +186,45 @@ SELECT promise_guard.declare_grant_rules('[{"name": "no-object", "objects": {"ty
 -- fails 42704: SELECT promise_guard.check_grants(rule) FROM promise_guard.grant_rules WHERE name = 'no-role'
 -- expect: gap stale_grant_rule no-object
 -- expect: gap stale_grant_rule no-role
+
+-- case: waived_view_that_can_later_be_written
+CALL lab.protect('t'); CREATE VIEW v AS TABLE t; GRANT SELECT ON v TO app;
+-- holds: SELECT promise_guard.waive_all('Read by all') = 1
+GRANT DELETE ON v TO app;
+-- gets through as app: DELETE FROM v WHERE tenant = 'other'
+-- expect: breach rls_bypassed_by_view app.v
+
+-- case: waived_parent_and_a_second_protected_partition
+CREATE TABLE t (k int DEFAULT 1, tenant text) PARTITION BY LIST (k); GRANT SELECT ON t TO app;
+CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1); CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2); ALTER TABLE t2 ALTER k SET DEFAULT 2;
+CALL lab.protect('t1');
+-- holds: SELECT promise_guard.waive_all('Known') = 1
+CALL lab.protect('t2');
+-- gets through as app: SELECT FROM t WHERE k = 2 AND tenant = 'other'
+-- expect: breach rls_bypassed_by_partition app.t
+
+-- case: waiving_one_schema_leaves_what_concerns_all
+ALTER DATABASE subject SET session_replication_role = replica;
+-- holds: SELECT promise_guard.waive_all('Known', p_schema => 'app') = 0
+-- expect: breach replica_mode_default database subject
+
+-- case: require_rule_on_writes_through_invoker_views
+-- since: 15
+CREATE TABLE t (id int); INSERT INTO t VALUES (1); CREATE TABLE known AS TABLE t; GRANT SELECT ON t, known TO app;
+CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+CREATE VIEW filtered WITH (security_invoker) AS SELECT * FROM t WHERE id IN (TABLE known);
+CREATE TRIGGER inserts INSTEAD OF INSERT ON filtered FOR EACH ROW EXECUTE FUNCTION pass();
+CREATE VIEW triggered WITH (security_invoker) AS TABLE t; CREATE TRIGGER updates INSTEAD OF UPDATE ON triggered FOR EACH ROW EXECUTE FUNCTION pass();
+GRANT ALL ON filtered, triggered TO app;
+SELECT promise_guard.declare_grant_rules('{"name": "r", "mode": "require", "roles": {"names": ["app"]}, "objects": {"type": "table", "names": ["filtered", "triggered"]}, "privileges": ["UPDATE"]}');
+-- allowed as app: UPDATE triggered SET id = 2
+-- stopped as app: UPDATE filtered SET id = 2
+-- expect: breach missing_privilege app.filtered
+
+-- case: no_grant_to_a_stored_role_that_a_denied_role_shares
+CREATE ROLE worker; GRANT worker TO app, reader; ALTER ROLE app SET role = worker; CREATE TABLE t (n int); INSERT INTO t VALUES (1);
+SELECT promise_guard.declare_grant_rules('[{"name": "a", "mode": "require", "roles": {"names": ["app"]}, "objects": {"type": "table", "names": ["t"]}, "privileges": ["SELECT"]},
+  {"name": "b", "roles": {"names": ["reader"]}, "objects": {"type": "table", "names": ["t"]}, "privileges": ["SELECT"]}]');
+-- stopped as app: SELECT FROM t
+-- holds: SELECT fix IS NULL FROM promise_breaks
+-- expect: breach missing_privilege app.t

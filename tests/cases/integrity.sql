@@ -169,7 +169,8 @@ CREATE TABLE t (day date, region varchar(5), s side, PRIMARY KEY (day, region, s
 CREATE TABLE a (LIKE t INCLUDING INDEXES, CHECK (day >= '1999-01-01' AND day < '2001-01-01'), CHECK (region IN ('eu', 'uk'))) INHERITS (t);
 CREATE TABLE b (LIKE t INCLUDING INDEXES, CHECK (day BETWEEN '1999-01-01' AND '2000-12-31' AND region = 'us')) INHERITS (t);
 CREATE TABLE c (LIKE t INCLUDING INDEXES, CHECK ('2001-01-01' <= day AND region IN ('eu', 'us'))) INHERITS (t);
-CREATE TRIGGER route BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION lab.refuse();
+CREATE FUNCTION route() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF NEW.day < '1999-01-01' THEN RETURN NEW; END IF; INSERT INTO a SELECT NEW.*; RETURN NULL; END $$;
+CREATE TRIGGER route BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION route();
 CREATE TABLE u (id bigint PRIMARY KEY, CHECK (false) NO INHERIT);
 CREATE TABLE u0 (PRIMARY KEY (id), CHECK (id % 2 = 0)) INHERITS (u); CREATE TABLE u1 (PRIMARY KEY (id), CHECK (id % 2 IN (-1, 1))) INHERITS (u);
 INSERT INTO a VALUES ('2000-01-01', 'eu', 'left');
@@ -187,6 +188,8 @@ CREATE TABLE v (day int PRIMARY KEY, CHECK (false) NO INHERIT);
 CREATE TABLE v1 (PRIMARY KEY (day), CHECK (day < 10)) INHERITS (v); CREATE TABLE v2 (PRIMARY KEY (day)) INHERITS (v);
 INSERT INTO v2 VALUES (1); ALTER TABLE v2 ADD CONSTRAINT late CHECK (day >= 10) NOT VALID;
 CREATE TABLE w (day int PRIMARY KEY); CREATE TABLE w1 (PRIMARY KEY (day), CHECK (day < 10)) INHERITS (w);
+CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END'; CREATE TABLE log (day int);
+CREATE TRIGGER stamp BEFORE INSERT ON w FOR EACH ROW EXECUTE FUNCTION stamp(); CREATE RULE log AS ON INSERT TO w DO ALSO INSERT INTO log VALUES (NEW.day);
 INSERT INTO t1 VALUES (10); INSERT INTO u1 VALUES (1, 1); INSERT INTO w1 VALUES (1);
 -- gets through: INSERT INTO t2 VALUES (10)
 -- gets through: INSERT INTO u2 VALUES (1, 10)
@@ -246,7 +249,7 @@ CREATE UNIQUE INDEX ON t (a) WHERE a IS NOT NULL AND b IS NOT NULL; CREATE UNIQU
 -- case: functions_that_set_replica_mode_in_their_text
 CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE c (p int REFERENCES p);
 CREATE FUNCTION by_set() RETURNS int LANGUAGE plpgsql AS $$ BEGIN SET LOCAL SESSION_REPLICATION_ROLE TO 'replica'; INSERT INTO c VALUES (1); RETURN 1; END $$;
-CREATE FUNCTION by_call() RETURNS text LANGUAGE sql AS $$ SELECT set_config('session_replication_role', 'replica', true) $$;
+CREATE FUNCTION by_call() RETURNS text LANGUAGE sql AS $$ SELECT set_config('session_replication_role'::text, 'replica', true) $$;
 CREATE FUNCTION asks() RETURNS bool LANGUAGE sql AS $$ /* SET session_replication_role = replica */ SELECT current_setting('session_replication_role') = 'replica' $$;
 -- gets through: SELECT by_set()
 -- gets through: SELECT by_call(); INSERT INTO c VALUES (1)
@@ -275,3 +278,18 @@ CREATE TABLE t (a int CONSTRAINT same CHECK (a > 0) NOT ENFORCED, b int CONSTRAI
 -- until: 17
 CREATE TABLE t (a int NOT NULL); CREATE TABLE c (CHECK (a IS NOT NULL AND a > 0)) INHERITS (t); ALTER TABLE c ALTER a DROP NOT NULL;
 -- stopped: INSERT INTO c VALUES (NULL)
+
+-- case: key_of_most_subpartitioned_partitions_in_any_order
+CREATE TABLE p (day int, a int, b int) PARTITION BY LIST (day);
+CREATE TABLE p1 PARTITION OF p (UNIQUE (a, b)) FOR VALUES IN (1) PARTITION BY LIST (a); CREATE TABLE p1a PARTITION OF p1 DEFAULT;
+CREATE TABLE p2 PARTITION OF p (UNIQUE (b, a)) FOR VALUES IN (2) PARTITION BY LIST (a); CREATE TABLE p2a PARTITION OF p2 DEFAULT;
+CREATE TABLE p3 PARTITION OF p FOR VALUES IN (3) PARTITION BY LIST (a); CREATE TABLE p3a PARTITION OF p3 DEFAULT;
+-- gets through: INSERT INTO p VALUES (3, 1, 1), (3, 1, 1)
+-- expect: gap key_missing_on_partition app.p
+
+-- case: childs_copy_of_a_trigger_that_watches_fewer_columns
+CREATE TABLE t (a int, b int); CREATE TABLE c () INHERITS (t); INSERT INTO c VALUES (1, 1);
+CREATE TRIGGER frozen BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION lab.refuse();
+CREATE TRIGGER frozen BEFORE UPDATE OF b ON c FOR EACH ROW EXECUTE FUNCTION lab.refuse();
+-- gets through: UPDATE t SET a = 2
+-- expect: gap uninherited_trigger app.frozen

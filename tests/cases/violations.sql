@@ -184,3 +184,35 @@ ALTER TABLE late DROP CONSTRAINT late_d_fkey; CREATE PUBLICATION everything FOR 
 -- expect: gap not_valid_constraint app.positive
 -- expect: gap not_valid_constraint app.positive
 -- expect: gap not_valid_constraint app.positive
+
+-- case: functions_that_would_answer_otherwise_on_a_pinned_path
+-- One catches the error of a name that is not found, one gets a built-in operator and one a built-in function.
+CREATE EXTENSION ltree SCHEMA public; CREATE FUNCTION length(varchar) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT 0';
+CREATE FUNCTION is_path(s text) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN PERFORM s::ltree; RETURN true; EXCEPTION WHEN others THEN RETURN false; END';
+CREATE FUNCTION is_json(s text) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN PERFORM s::json; RETURN true; EXCEPTION WHEN others THEN RETURN false; END';
+CREATE FUNCTION joined(p ltree, s text) RETURNS text IMMUTABLE LANGUAGE sql AS 'SELECT (p || s)::text';
+CREATE FUNCTION is_short(s varchar) RETURNS bool IMMUTABLE LANGUAGE sql AS 'SELECT length(s) = 0';
+CREATE TABLE t (up ltree, name text); INSERT INTO t VALUES ('a', 'bc');
+ALTER TABLE t ADD CONSTRAINT a CHECK (is_path(name)), ADD CONSTRAINT b CHECK (joined(up, name) = 'a.bc'), ADD CONSTRAINT c CHECK (is_short(name)),
+    ADD CONSTRAINT d CHECK (is_json(name)) NOT VALID;
+-- holds: SELECT array_agg(violations ORDER BY object)::text = '{NULL,NULL,NULL,1}' FROM promise_guard.find_violations(p_all => true)
+-- expect: gap not_valid_constraint app.d
+
+-- case: query_means_the_same_on_any_path_and_interval_style
+CREATE EXTENSION citext SCHEMA public; CREATE TABLE t (a citext, b citext, i interval); INSERT INTO t VALUES ('a', 'A', '-1 day -1 hour'), ('a', 'a', '0');
+SET search_path = ''; ALTER TABLE app.t ADD CONSTRAINT c CHECK (CASE a WHEN b THEN false ELSE i >= '-1 day -2 hours' END) NOT VALID;
+SET IntervalStyle = sql_standard; CREATE TABLE app.saved AS SELECT query FROM promise_guard.find_violations(); RESET ALL;
+SELECT format('CREATE TABLE listed AS SELECT b FROM (%s) q', query) FROM saved \gexec
+-- holds: SELECT array_agg(b::text) = '{a}' FROM listed
+-- expect: gap not_valid_constraint app.c
+
+-- case: quarantine_makes_no_orphan_and_trusts_no_old_snapshot
+CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE c (p int CONSTRAINT fk REFERENCES p); INSERT INTO p VALUES (-1), (-2); INSERT INTO c VALUES (-1);
+ALTER TABLE p ADD CONSTRAINT positive CHECK (id > 0) NOT VALID, DISABLE TRIGGER ALL;
+-- fails 23503: SELECT quarantine FROM promise_guard.examine('app.positive') \gexec
+DELETE FROM c;
+-- fails 55000: BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT quarantine FROM promise_guard.examine('app.positive') \gexec
+SELECT quarantine FROM promise_guard.examine('app.positive') \gexec
+-- holds: SELECT count(*) = 2 FROM quarantine_p
+-- expect: breach disabled_fk_trigger app.fk
+-- expect: gap not_valid_constraint app.positive

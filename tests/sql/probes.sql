@@ -118,10 +118,10 @@ SELECT lab.fails($$CREATE MATERIALIZED VIEW app.m AS SELECT promise_guard.probe(
 RESET SESSION AUTHORIZATION;
 
 -- A closed schema gives 42501 for any name, so a misspelt one must not pass for a refusal.
-CREATE SCHEMA closed CREATE TABLE t (a int) CREATE SEQUENCE s;
+CREATE SCHEMA closed CREATE TABLE t (a int CONSTRAINT positive CHECK (a > 0)) CREATE SEQUENCE s;
 SELECT statement, CASE result WHEN 'did not fail' THEN promise_guard.refuses('regress_pg_app', statement)::text ELSE result END AS refuses
 FROM unnest(ARRAY['TABLE closed.t', 'TABLE closed.typo', 'SELECT closed FROM Closed."T"', 'SELECT closed.a FROM closed.t closed',
-                  'DELETE FROM closed.t USING closed.typo', 'SELECT closed.typo()', 'DROP TABLE closed.typo', 'CREATE TABLE closed.new ()',
+                  'DELETE FROM closed.t USING closed.typo', 'SELECT closed.typo()', 'TABLE closed.positive', 'DROP TABLE closed.typo', 'CREATE TABLE closed.new ()',
                   $$INSERT INTO closed.t SELECT length('closed.typo')$$, $$SELECT nextval('closed.s')$$, $$SELECT nextval('closed.typo')$$,
                   'DO $$ BEGIN TRUNCATE closed.typo; END $$']) AS statement,
      lab.fails(format($$SELECT promise_guard.refuses('regress_pg_app', %L)$$, statement)) AS result;
@@ -130,6 +130,7 @@ DROP SCHEMA closed CASCADE;
 -- No value is lost to a column's name, and rows that cannot be returned are the probe's failure, not the statement's.
 SELECT lab.probe('SELECT 1 AS a, 2 AS a, 3 AS a_2, 4 AS a, 5, 6');
 SELECT lab.fails($$SELECT lab.probe('SELECT repeat(''x'', 2000000) FROM generate_series(1, 100)')$$);
+SELECT lab.fails($$SELECT lab.probe('SELECT array_fill(1, ARRAY[2100000])')$$);
 SELECT lab.fails($$SELECT lab.probe('SELECT repeat(chr(1), 4000000)')$$);
 SELECT promise_guard.probe('regress_pg_app', 'SELECT repeat(''x'', 2000000) FROM generate_series(1, 100)', p_row_limit => 1) -> 'row-count';
 \i tests/teardown.psql

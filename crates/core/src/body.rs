@@ -166,9 +166,14 @@ pub fn qualified_names(statement: &str) -> Vec<Name> {
 
 /// Whether it sets a setting to a value that is written out, by SET or `set_config`.
 pub fn sets(source: &str, setting: &str, value: &str) -> bool {
-    let is = |token: &Token, wanted: &str| matches!(token, Token::Word(it) | Token::Quoted(it) | Token::Text(it) if it.eq_ignore_ascii_case(wanted));
+    let is = |token: &Token, wanted: &str| match token {
+        Token::Word(it) | Token::Quoted(it) | Token::Text(it) => it.eq_ignore_ascii_case(wanted),
+        Token::Mark(_) => false,
+    };
     let in_text = |text: &str| {
-        tokens(text).iter().tuple_windows().any(|(before, name, link, given)| {
+        let mut tokens = tokens(text);
+        tokens.retain(|token| *token != Token::Mark(':') && !is(token, "text"));
+        tokens.iter().tuple_windows().any(|(before, name, link, given)| {
             let is_set = ["set", "local", "session"].iter().any(|word| is(before, word));
             let is_passed = *before == Token::Mark('(') && *link == Token::Mark(',');
             (is_set || is_passed) && is(name, setting) && is(given, value)

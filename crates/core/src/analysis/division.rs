@@ -4,9 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
+use crate::body::Body;
 use crate::catalog::{Catalog, ConstraintKind, Index, Privilege};
 use crate::server::Oid;
 use crate::sql::Ident;
+use crate::tokens::{Token, tokens};
 use crate::tree::{self, Bound, Condition, Expression, Rows, Span};
 
 /// An expression, and the sort of constant that it is compared with.
@@ -38,14 +40,30 @@ fn checks(catalog: &Catalog, table: Oid) -> impl Iterator<Item = &str> {
     checks.filter_map(|check| check.condition.as_deref())
 }
 
-/// It is closed, or a parent that a trigger or rule is there to route from.
+/// It is closed, or a parent whose inserts a trigger or rule diverts.
 fn takes_no_row(catalog: &Catalog, table: Oid) -> bool {
     let routes = || {
-        catalog.triggers.on(table).any(|it| !it.firing.is_idle() && it.precedes_each_insert())
-            || catalog.rules.on(table).any(|it| !it.firing.is_idle() && it.command() == Privilege::Insert)
+        let mut triggers =
+            catalog.triggers.on(table).filter(|it| !it.firing.is_idle() && it.precedes_each_insert());
+        let mut rules = catalog.rules.on(table).filter(|it| !it.firing.is_idle() && it.is_instead);
+        triggers.any(|it| {
+            catalog.trigger_sources.get(&it.function).is_some_and(|source| diverts(catalog, table, source))
+        }) || rules.any(|rule| rule.command() == Privilege::Insert)
     };
     checks(catalog, table).any(|check| Condition::new(check.into()).rows() == Rows::None)
         || !catalog.inheritance.children(table).is_empty() && routes()
+}
+
+/// Unlike a function that stamps or logs the row, it inserts into a child, or never hands the row back.
+fn diverts(catalog: &Catalog, parent: Oid, source: &str) -> bool {
+    let body = Body::read(source);
+    let inserted = body.relations.iter().filter(|(_, command)| *command == Privilege::Insert);
+    let inserted: HashSet<&str> = inserted.map(|(name, _)| &*name.name).collect();
+    let is_inserted = |child: &Oid| inserted.contains(&*catalog.relation(*child).name.plain());
+    let returns_new = [Token::Word("return".into()), Token::Word("new".into())];
+    body.is_dynamic
+        || catalog.inheritance.children(parent).iter().any(is_inserted)
+        || !tokens(source).windows(2).any(|pair| pair == returns_new)
 }
 
 fn territory(catalog: &Catalog, table: Oid, key: &HashSet<&Ident>) -> Territory {

@@ -10,7 +10,7 @@ use crate::tree::{self, Expression, Tree};
 /// What an index keeps out, free of column numbers so that it compares across partitions and children.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Key<'a> {
-    terms: Vec<Term<'a>>,
+    terms: BTreeSet<Term<'a>>,
     /// The conditions that a partial index joins with AND.
     predicate: BTreeSet<Filter<'a>>,
     /// The values of which a NULL keeps a row from conflicting with any other.
@@ -25,7 +25,7 @@ enum Filter<'a> {
     Other(Value<'a>),
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Term<'a> {
     value: Value<'a>,
     operator: Oid,
@@ -118,7 +118,7 @@ impl<'a> Keys<'a> {
             },
             collation: catalog.nondeterministic_collations.get(&index.collations[place]).copied(),
         };
-        let terms: Vec<Term> = numbers.iter().enumerate().map(term).collect();
+        let terms: BTreeSet<Term> = numbers.iter().enumerate().map(term).collect();
         let filter = |tree: &Tree| match tree.tested_not_null() {
             Some(tested) => Filter::IsNotNull(value(tested)),
             None => Filter::Other(value(tree)),

@@ -5,10 +5,12 @@ use itertools::Itertools;
 use crate::catalog::{Catalog, Index};
 use crate::server::Oid;
 
-/// Those of one table.
-pub fn own_keys(catalog: &Catalog, table: Oid) -> impl Iterator<Item = &Index> {
+/// Those of a leaf, and of the partitioned tables between it and the root.
+pub fn own_keys(catalog: &Catalog, leaf: Oid) -> impl Iterator<Item = &Index> {
     let is_attached = |index: &Index| catalog.relations.get(&index.oid).is_some_and(|it| it.is_partition);
-    catalog.indexes.on(table).filter(move |index| index.is_unique && index.is_valid && !is_attached(index))
+    let between = catalog.partitioned_ancestors(leaf).filter(|table| catalog.relation(*table).is_partition);
+    let indexes = between.chain([leaf]).flat_map(|table| catalog.indexes.on(table));
+    indexes.filter(move |index| index.is_unique && index.is_valid && !is_attached(index))
 }
 
 /// Each root with its leaves, where several of these have such keys and not all have the same.

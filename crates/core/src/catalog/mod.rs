@@ -80,6 +80,8 @@ pub struct Catalog {
     pub strategies: HashMap<Oid, i16>,
     pub domains: HashMap<Oid, Domain>,
     pub triggers: ByTable<Trigger>,
+    /// The text of the functions that run before each insert into an inheritance parent.
+    pub trigger_sources: HashMap<Oid, String>,
     /// Whether every foreign key is here with all its triggers. Otherwise a checksum has shown that none is
     /// missing.
     pub has_foreign_key_triggers: bool,

@@ -14,6 +14,7 @@ pub struct Rule {
     pub table: Oid,
     event: Event,
     pub firing: Firing,
+    pub is_instead: bool,
     /// Whether it is INSTEAD, with no condition.
     pub replaces_the_command: bool,
 }

@@ -23,6 +23,8 @@ pub struct Trigger {
     pub other_table: Oid,
     /// The index of the key or foreign key that it serves, or 0.
     pub index: Oid,
+    /// Those of `UPDATE OF`.
+    pub columns: Vec<i16>,
 }
 
 on_table!(Trigger);

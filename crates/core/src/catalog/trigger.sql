@@ -1,5 +1,6 @@
 SELECT oid, quote_ident(tgname) AS name, tgrelid AS table, tgparentid AS parent, tgenabled AS firing, tgtype AS events,
-       tgfoid AS function, tgconstraint AS constraint, tgconstrrelid AS other_table, tgconstrindid AS index
+       tgfoid AS function, tgconstraint AS constraint, tgconstrrelid AS other_table, tgconstrindid AS index,
+       tgattr AS columns
 FROM pg_trigger
 WHERE true
   AND oid = ANY ($1) -- if oid

@@ -1,4 +1,4 @@
-use super::wording::{schemas_of, with_trigger_repair};
+use super::wording::{schemas_of, wholly, with_trigger_repair};
 use super::{Documentation, Draft, Report, Subject};
 use crate::analysis::{Context, triggers};
 use crate::catalog::{ConstraintKind, Trigger};
@@ -20,7 +20,7 @@ pub fn check(cx: &Context, report: &mut Report) {
         catalog.indexes.get(trigger.index).is_some_and(|index| cx.keys.unguarded(index).is_empty())
     };
     for mut idle in triggers::of_constraints(catalog, ConstraintKind::Key) {
-        let tables: Vec<_> = idle.triggers.iter().map(|trigger| trigger.table).collect();
+        let tables = wholly(catalog, idle.triggers.iter().map(|trigger| trigger.table));
         idle.triggers.retain(|trigger| !catalog.is_partitioned(trigger.table));
         let draft = if idle.triggers.is_empty() {
             continue;

@@ -1,7 +1,7 @@
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::wording::{schemas_of, with_trigger_repair};
+use super::wording::{schemas_of, wholly, with_trigger_repair};
 use super::{Documentation, Draft, Report, Subject};
 use crate::analysis::{Context, triggers};
 use crate::catalog::{ConstraintKind, Trigger};
@@ -41,7 +41,7 @@ pub fn check(cx: &Context, report: &mut Report) {
                 "Orphans can go in, and the fix does not recheck rows written meanwhile: {DO_NOT_FIRE}"
             )),
         }
-        .concerning(idle.triggers.iter().map(|trigger| trigger.table))
+        .concerning(wholly(catalog, idle.triggers.iter().map(|trigger| trigger.table)))
         .also_in(schemas_of(catalog, referencing.map(|trigger| trigger.table)));
         report.add(
             Subject::Constraint(idle.declared.oid),

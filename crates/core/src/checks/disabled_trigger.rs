@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use super::wording::schemas_of;
+use super::wording::{schemas_of, wholly};
 use super::{Documentation, Draft, Fix, Report, Subject};
 use crate::analysis::{Context, triggers};
 use crate::catalog::{Firing, Trigger};
@@ -57,7 +57,7 @@ pub fn check(cx: &Context, report: &mut Report) {
         let draft = draft
             .evidence(evidence)
             .fix(Fix::from_iter(off.iter().map(enable)))
-            .concerning(off.iter().map(|(_, copy)| copy.table))
+            .concerning(wholly(catalog, off.iter().map(|(_, copy)| copy.table)))
             .also_in(schemas_of(catalog, idle.triggers.iter().map(|copy| copy.table)));
         report.add(Subject::Trigger(idle.declared.oid), draft);
     }

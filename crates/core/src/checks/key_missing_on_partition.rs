@@ -23,19 +23,24 @@ pub fn check(cx: &Context, report: &mut Report) {
     for (root, mut leaves) in uneven_families(catalog) {
         // A foreign table can have no key.
         leaves.retain(|leaf| catalog.relation(*leaf).kind == RelationKind::Table);
-        let keys =
-            leaves.iter().flat_map(|leaf| own_keys(catalog, *leaf)).map(|index| (cx.keys.of(index), index));
+        let keys = leaves
+            .iter()
+            .flat_map(|leaf| own_keys(catalog, *leaf).map(move |it| (cx.keys.of(it), (leaf, it.oid))));
         let (mut lacking, mut examples) = (BTreeSet::new(), Vec::new());
         for (key, indexes) in keys.into_group_map() {
             cx.interrupts.check();
-            let holders = indexes.iter().unique_by(|index| index.table).count();
+            let holders = indexes.iter().unique_by(|(leaf, _)| leaf).count();
             if holders >= 2 && holders * 2 > leaves.len() {
                 // One that is invalid, or still being built, is another kind's.
                 let has_it =
                     |leaf| catalog.indexes.on(leaf).any(|it| it.is_key() && cx.keys.of(it).enforces(&key));
                 let without = leaves.iter().copied().filter(|leaf| !has_it(*leaf)).collect_vec();
                 examples.extend(
-                    indexes.iter().filter(|_| !without.is_empty()).map(|it| catalog.name(it.oid)).min(),
+                    indexes
+                        .iter()
+                        .filter(|_| !without.is_empty())
+                        .map(|(_, index)| catalog.name(*index))
+                        .min(),
                 );
                 lacking.extend(without);
             }

@@ -1,10 +1,11 @@
 //! Names what the checks find, and leaves out what is outside the scope or not the user's to answer for.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::{Extent, Finding, Fix, Kind, Place, Severity, Subject};
 use crate::analysis::roles::RoleSet;
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Privilege};
 use crate::server::Oid;
 use crate::sql::some_of;
 
@@ -70,7 +71,7 @@ impl Draft {
         Draft { table: Some(table), ..self }
     }
 
-    /// The tables on which the promise fails. A waiver keeps them, as it does what the next three give.
+    /// The tables on which the promise fails. A waiver keeps them, as it does what the next four give.
     pub fn concerning(mut self, tables: impl IntoIterator<Item = Oid>) -> Draft {
         self.extent.tables.extend(tables);
         self
@@ -86,7 +87,13 @@ impl Draft {
         self
     }
 
-    /// What tells it from another finding with the same object and relation.
+    pub fn for_commands(self, commands: BTreeSet<Privilege>) -> Draft {
+        commands
+            .into_iter()
+            .fold(self, |draft, command| draft.about(format!("{command:?}").to_ascii_uppercase()))
+    }
+
+    /// Anything else that a waiver must have seen.
     pub fn about(mut self, name: String) -> Draft {
         self.extent.names.push(name);
         self

@@ -51,12 +51,14 @@ pub fn check(cx: &Context, report: &mut Report) {
                 "Give those tables the same policies with row security on, or revoke them and the views over them",
             )
         };
-        let draft = draft
-            .naming(&catalog.names(ways()))
+        let names = catalog.names(ways());
+        let draft = names
+            .iter()
+            .fold(draft, |draft, way| draft.about(format!("through {way}")))
+            .naming(&names)
             .evidence(ways().map(|way| state(catalog, way)).min().unwrap_or_default())
-            .concerning(ways())
-            // A parent that is protected would stand for all its partitions, the sound ones too.
-            .concerning(leaks.iter().filter(|leak| leak.is_ancestor).map(|leak| leak.table.oid))
+            .concerning(leaks.iter().map(|leak| leak.table.oid).dedup())
+            .for_commands(leaks.iter().flat_map(|leak| &leak.commands).copied().collect())
             .open_to(grantees)
             .also_in(schemas_of(catalog, ways().chain(leaks.iter().map(|leak| leak.table.oid))));
         report.add(Subject::Relation(root), draft);

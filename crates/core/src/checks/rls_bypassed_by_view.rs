@@ -25,7 +25,7 @@ pub fn check(cx: &Context, report: &mut Report) {
         return;
     }
     let model = cx.row_security();
-    for ViewLeak { view, tables, users, cause } in model.view_leaks() {
+    for ViewLeak { view, tables, users, commands, cause } in model.view_leaks() {
         let grantees = model.sets.get(users.all(&model.sets));
         let roles = some_roles(cx, &grantees);
         let outer_view = users.outer_view.as_ref().filter(|_| users.direct.is_empty());
@@ -57,6 +57,7 @@ pub fn check(cx: &Context, report: &mut Report) {
             .table(cause.table)
             .concerning(tables.iter().copied())
             .open_to(grantees)
+            .for_commands(commands)
             .also_in(schemas);
         report.add(Subject::Relation(view.oid), draft);
     }
@@ -88,7 +89,7 @@ fn choices(cx: &Context, view: &Relation) -> &'static str {
     }
 }
 
-fn evidence(cx: &Context, view: &Relation, Cause { table, is_only_stored, reader }: Cause) -> String {
+fn evidence(cx: &Context, view: &Relation, Cause { table, is_only_stored, reader, .. }: Cause) -> String {
     let name = cx.roles.name(reader);
     match (is_only_stored, reader == view.owner) {
         (true, _) => format!("pg_class.relkind = m, and a refresh applies the policies of {name}"),

@@ -54,6 +54,7 @@ fn has_copy(catalog: &Catalog, table: Oid, trigger: &Trigger, command: Privilege
         copy.function == trigger.function
             && copy.is_for_each_row() == trigger.is_for_each_row()
             && copy.is_on(command)
+            && (command != Privilege::Update || copy.columns.is_empty() || !trigger.columns.is_empty())
     })
 }
 

@@ -1,5 +1,7 @@
 //! Evidence and fixes that several kinds share.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
 use super::{Draft, Fix};
@@ -12,6 +14,12 @@ use crate::sql::literal;
 
 pub fn schemas_of(catalog: &Catalog, relations: impl IntoIterator<Item = Oid>) -> impl Iterator<Item = Oid> {
     relations.into_iter().map(|oid| catalog.relation(oid).schema)
+}
+
+/// Less each partitioned table that has a partition not among them, since in a waiver it would stand for that too.
+pub fn wholly(catalog: &Catalog, tables: impl IntoIterator<Item = Oid>) -> Vec<Oid> {
+    let tables = BTreeSet::from_iter(tables);
+    tables.iter().copied().filter(|table| catalog.partition_tree(*table).is_subset(&tables)).collect()
 }
 
 /// How many roles a finding names.

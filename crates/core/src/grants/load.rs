@@ -15,7 +15,7 @@ use super::rule::{Mode, Rule};
 use super::views::Views;
 use crate::analysis::logins::starting_roles;
 use crate::analysis::roles::{RoleSet, Roles};
-use crate::catalog::{AclItem, Grants, RoleRows, StoredSetting};
+use crate::catalog::{AclItem, Grants, Privilege, RoleRows, StoredSetting};
 use crate::error::Result;
 use crate::object_type::ObjectType;
 use crate::server::{Batch, Server};
@@ -83,14 +83,16 @@ fn fetch(server: &mut dyn Server, rules: &[Rule]) -> Result<Rows> {
     let (mut batch, mut rows) = (Batch::<Rows>::default(), Rows::default());
     RoleRows::load(&mut batch, |rows| &mut rows.roles);
     ObjectRows::load(&mut batch, rules, |rows| &mut rows.objects);
-    let required =
-        rules.iter().filter(|rule| rule.mode == Mode::Require).map(|rule| rule.objects.object_type);
-    let required = required.collect_vec();
-    if !required.is_empty() {
+    let required = || rules.iter().filter(|rule| rule.mode == Mode::Require);
+    if required().next().is_some() {
         batch.add(StoredSetting::query(), |rows, setting| rows.settings.push(setting));
     }
-    if required.contains(&ObjectType::Table) {
-        batch.add(Views::query(), |rows, source| rows.views.insert(source));
+    let on_tables = required().filter(|rule| rule.objects.object_type == ObjectType::Table);
+    let privileges =
+        on_tables.flat_map(|rule| &rule.privileges).map(|(privilege, _)| privilege).collect_vec();
+    if !privileges.is_empty() {
+        let with_writes = privileges.iter().any(|privilege| Privilege::WRITES.contains(privilege));
+        batch.add(Views::query(with_writes), |rows, source| rows.views.insert(source));
     }
     batch.run(server, &mut rows)?;
     Ok(rows)

@@ -1,8 +1,14 @@
--- What each of the user's views reads. Only its tree tells a table with no column in use from a regclass constant.
+-- What each of the user's views reads. Only its tree tells a table with no column in use from a regclass constant,
+-- and where a write goes.
 SELECT v.oid AS view, v.relowner AS owner, v.reloptions AS options,
-       NOT v.relhastriggers AND (SELECT count(*) FROM pg_rewrite WHERE ev_class = v.oid) = 1 AS passes_writes_on,
+       ARRAY(SELECT (ARRAY['UPDATE', 'INSERT', 'DELETE'])[ev_type::text::int - 1] FROM pg_rewrite -- if writes
+             WHERE ev_class = v.oid AND ev_type <> '1' AND is_instead -- if writes
+             UNION SELECT command FROM pg_trigger, (VALUES (68, 'INSERT'), (72, 'DELETE'), (80, 'UPDATE')) event (bits, command) -- if writes
+             WHERE tgrelid = v.oid AND tgtype::int & bits = bits) AS replaced, -- if writes
        source, source::regclass AS name, columns,
-       CASE WHEN columns IS NULL THEN r.ev_action END AS tree
+       CASE WHEN columns IS NULL
+                 OR true -- if writes
+            THEN r.ev_action END AS tree
 FROM pg_rewrite r,
      LATERAL (SELECT * FROM pg_class WHERE oid = r.ev_class AND relkind = 'v' OFFSET 0) v,
      LATERAL (SELECT refobjid AS source,

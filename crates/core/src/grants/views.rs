@@ -13,15 +13,19 @@ use crate::graph;
 use crate::object_type::ObjectType;
 use crate::server::{Oid, Query};
 use crate::sql::Ident;
-use crate::tree;
+use crate::tree::ViewQuery;
 
 #[derive(Deserialize)]
 pub struct ViewSource {
     view: Oid,
     owner: Oid,
     options: Options,
-    /// False if triggers or rules may stand in for a write.
-    passes_writes_on: bool,
+    /// The writes for which a trigger or rule stands in.
+    #[serde(default)]
+    replaced: Vec<Privilege>,
+    /// Whether it is the table to which the server sends a write.
+    #[serde(skip)]
+    is_base: bool,
     source: Oid,
     name: String,
     columns: Vec<Ident>,
@@ -32,32 +36,34 @@ pub struct ViewSource {
 pub struct Views(HashMap<Oid, Vec<ViewSource>>);
 
 impl Views {
-    pub fn query() -> Query {
-        Query::new(include_str!("view_sources.sql"))
+    pub fn query(with_writes: bool) -> Query {
+        let query = Query::new(include_str!("view_sources.sql"));
+        if with_writes { query.filter("writes") } else { query }
     }
 
     pub fn insert(&mut self, mut row: ViewSource) {
-        let reads = |text: String| {
-            tree::parse(&text).ok().is_none_or(|it| it.relations().any(|(oid, _)| oid == row.source))
-        };
-        if row.tree.take().is_none_or(reads) {
+        let query = row.tree.take().and_then(|tree| ViewQuery::read(&tree));
+        if query.as_ref().is_none_or(|query| query.reads.contains(&row.source)) {
+            row.is_base = query.and_then(|it| it.updatable).is_some_and(|it| it.base == row.source);
             self.0.entry(row.view).or_default().push(row);
         }
     }
 
-    /// A write goes on only to the one table of a view that the server updates by itself.
-    fn sources(&self, view: Oid, privilege: Privilege) -> &[ViewSource] {
-        match (self.0.get(&view).map_or(&[][..], Vec::as_slice), privilege) {
-            (all, Privilege::Select) => all,
-            (one @ [only], _) if only.passes_writes_on && Privilege::WRITES.contains(&privilege) => one,
-            _ => &[],
-        }
+    fn sources(&self, view: Oid, privilege: Privilege) -> impl Iterator<Item = &ViewSource> {
+        let is_written = move |it: &ViewSource| {
+            it.is_base && Privilege::WRITES.contains(&privilege) && !it.replaced.contains(&privilege)
+        };
+        self.0
+            .get(&view)
+            .into_iter()
+            .flatten()
+            .filter(move |it| privilege == Privilege::Select || is_written(it))
     }
 
     /// The views among these, and all that they read.
     pub fn with_sources(&self, objects: impl Iterator<Item = Oid>) -> BTreeSet<Oid> {
         let views = objects.filter(|oid| self.0.contains_key(oid));
-        graph::closure(views, |view| self.sources(view, Privilege::Select).iter().map(|it| it.source))
+        graph::closure(views, |view| self.sources(view, Privilege::Select).map(|it| it.source))
     }
 }
 
@@ -75,7 +81,7 @@ impl Blocked {
         privilege: Privilege,
     ) -> Blocked {
         let mut blocked = Blocked { privilege, by_view: HashMap::default() };
-        let sources = |view: Oid| privileges.views.sources(view, privilege).iter();
+        let sources = |view: Oid| privileges.views.sources(view, privilege);
         for view in graph::in_order(relations, |view| sources(view).map(|it| it.source)).into_iter().rev() {
             privileges.interrupts.check();
             let mut roles = RoleSet::new();
@@ -120,7 +126,7 @@ impl Blocked {
     pub fn cause(&self, privileges: &Privileges, view: Oid, role: Oid, name: &str) -> Option<String> {
         let (roles, alone) = (&privileges.roles, privileges.roles.set_of([role]));
         let is_blocked = |view: &Oid| self.on(*view).is_some_and(|blocked| roles.contains(blocked, role));
-        let steps = |view: Oid| privileges.views.sources(view, self.privilege).iter();
+        let steps = |view: Oid| privileges.views.sources(view, self.privilege);
         let views = graph::closure([view].into_iter().filter(is_blocked), |view| {
             steps(view).map(|step| step.source).find(is_blocked)
         });

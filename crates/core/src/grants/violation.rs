@@ -111,10 +111,12 @@ impl<'a> Violation<'a> {
             lacks(self.audit.rule.objects.object_type, self.object.oid, privilege).then_some(Remedy::Grant);
         let need = self.audit.needs().iter().find(|need| need.privilege == privilege);
         let below = need.and_then(|need| need.blocked.cause(privileges, self.object.oid, holder.oid, name));
-        // To grant a view's table would give more than the rule asks for.
+        // To grant a view's table, or a group that others are denied, would give more than the rule asks for.
+        let members = || privileges.roles.with_members(role.clone(), Via::InheritOrSet);
+        let is_plain = below.is_none()
+            && (holder.oid == self.role.oid || members().is_disjoint(&self.audit.denied_elsewhere));
         let remedies =
-            grant.into_iter().chain(closed.map(|_| Remedy::GrantSchemaUsage)).filter(|_| below.is_none());
-        let remedies = remedies.collect();
+            grant.into_iter().chain(closed.map(|_| Remedy::GrantSchemaUsage)).filter(|_| is_plain).collect();
         let causes = [
             (holder.oid != self.role.oid).then(|| format!("its sessions start as {}", holder.name)),
             closed.map(|schema| format!("no USAGE on schema {}", schema.name)),

@@ -44,6 +44,7 @@ pub fn everything(server: &mut dyn Server) -> Result<Catalog> {
     wave.domains(&catalog);
     wave.comparisons(&catalog);
     wave.check_operators(&catalog);
+    wave.trigger_sources(&catalog);
     wave.run(server, &mut catalog)?;
 
     let mut wave = Wave::default();

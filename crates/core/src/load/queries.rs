@@ -214,6 +214,14 @@ impl Wave {
         );
     }
 
+    pub fn trigger_sources(&mut self, catalog: &Catalog) {
+        let triggers = catalog.inheritance_parents().flat_map(|parent| catalog.triggers.on(parent.oid));
+        let functions = triggers.filter(|it| it.precedes_each_insert()).map(|it| it.function);
+        self.0.add(Query::new(include_str!("source.sql")).oids(functions), |catalog, Fact { oid, value }| {
+            catalog.trigger_sources.insert(oid, value);
+        });
+    }
+
     pub fn extension_members(&mut self) {
         self.0.add(
             Query::new(include_str!("extension_member.sql")),

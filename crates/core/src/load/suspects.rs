@@ -210,6 +210,7 @@ fn names(catalog: &Catalog) -> Wave {
     wave.missing_relations(catalog, named);
     wave.comparisons(catalog);
     wave.check_operators(catalog);
+    wave.trigger_sources(catalog);
     wave.extension_members();
     wave
 }

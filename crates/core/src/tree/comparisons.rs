@@ -27,6 +27,8 @@ pub struct Comparisons {
     pub is_order_unsure: bool,
     /// Whether rows are compared by operators of which only some are the system's. The text names just the first.
     pub has_mixed_rows: bool,
+    /// Whether a column is of a type that another path could find other operators for.
+    pub has_user_types: bool,
 }
 
 impl Comparisons {
@@ -44,6 +46,7 @@ impl Comparisons {
         let Tree::Node(tag, fields) = tree else {
             return tree.items().iter().for_each(|item| self.add(item));
         };
+        self.has_user_types |= tree.field("vartype").number() >= Some(FIRST_USER_OID);
         let start = self.operators.len();
         let mut branches = 0;
         for value in fields.iter().map(|(_, value)| value) {

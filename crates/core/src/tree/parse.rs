@@ -69,7 +69,21 @@ fn node<'a>(tokens: &mut Peekable<Tokens<'a>>, depth: usize) -> Result<Tree<'a>,
         let first = value(tokens, depth)?;
         fields.push((name, with_further_tokens(first, tokens)?));
     }
-    Ok(Tree::Node(tag, fields))
+    Ok(Tree::Node(todays_tag(tag), fields))
+}
+
+/// Older servers write some shorter.
+fn todays_tag(tag: &str) -> &str {
+    match tag {
+        "ARRAY" => "ARRAYEXPR",
+        "CASE" => "CASEEXPR",
+        "COALESCE" => "COALESCEEXPR",
+        "COLLATE" => "COLLATEEXPR",
+        "MINMAX" => "MINMAXEXPR",
+        "ROW" => "ROWEXPR",
+        "WHEN" => "CASEWHEN",
+        _ => tag,
+    }
 }
 
 /// A constant's value is its length and then its bytes, as in `1 [ 1 0 0 0 ]`.

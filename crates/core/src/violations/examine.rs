@@ -33,7 +33,8 @@ const SEARCH_SETTINGS: &[(&str, &str)] = &[
 ];
 
 /// Constants in an expression must read back as they were.
-const DEPARSE_SETTINGS: &[(&str, &str)] = &[("DateStyle", "ISO"), ("extra_float_digits", "3")];
+const DEPARSE_SETTINGS: &[(&str, &str)] =
+    &[("DateStyle", "ISO"), ("IntervalStyle", "postgres"), ("extra_float_digits", "3")];
 
 /// About 100 MB.
 const PAGES_WORTH_A_NOTICE: u64 = 12_800;

@@ -39,7 +39,10 @@ pub fn write_out(server: &mut dyn Server, trees: &str, texts: Vec<&mut String>) 
     if found.has_mixed_rows {
         return Err(unsure());
     }
-    if found.are_all_built_in() {
+    // Built-in operators are found on the pinned path, and are written out only for the sake of a user's.
+    if found.operators.is_empty()
+        || found.are_all_built_in() && (!found.has_user_types || found.is_order_unsure)
+    {
         return Ok(());
     }
     let query = Query::new(include_str!("operators.sql")).oids(found.operators.iter().copied());

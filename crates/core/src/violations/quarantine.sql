@@ -2,10 +2,15 @@ DECLARE
     promised regclass := {table};
     was_row_security text := current_setting('row_security');
     holder regclass; addresses tid[]; model regclass; models regclass[] := '{{}}'; homes text[] := '{{}}';
+    holders regclass[] := '{{}}'; their_homes text[] := '{{}}'; search text; is_referenced boolean;
     home text; suffix int; problem text; names text; plain_values text; grantee_name text; moved bigint;
   BEGIN
     IF current_setting('session_replication_role') = 'replica' THEN
       RAISE object_not_in_prerequisite_state USING MESSAGE = 'no row was moved, because replica mode skips foreign keys';
+    END IF;
+    IF current_setting('transaction_isolation') NOT IN ('read committed', 'read uncommitted') THEN
+      RAISE object_not_in_prerequisite_state USING MESSAGE = 'no row was moved, because an old snapshot may show rows as they no longer are',
+        HINT = 'Run it under READ COMMITTED.';
     END IF;
     LOCK TABLE {sources} IN SHARE ROW EXCLUSIVE MODE;
     SET LOCAL row_security = off;
@@ -54,6 +59,30 @@ DECLARE
                      holder, plain_values, home, names) USING addresses;
       GET DIAGNOSTICS moved = ROW_COUNT;
       RAISE NOTICE 'moved % rows from % to %', moved, holder, home;
+      holders := holders || holder;
+      their_homes := their_homes || home;
+    END LOOP;
+    -- A foreign key that is not in force has not refused the loss of a row that it references.
+    FOR problem, search IN
+      SELECT format('foreign key %I of %s references one of them', conname, conrelid::regclass),
+             format('SELECT EXISTS (SELECT FROM %s%s own WHERE EXISTS (SELECT FROM %s other WHERE %s) AND NOT EXISTS (SELECT FROM ONLY %s other WHERE %4$s))',
+                    (SELECT CASE relkind WHEN 'r' THEN 'ONLY ' END FROM pg_class WHERE oid = conrelid), conrelid::regclass,
+                    their_homes[array_position(holders, confrelid::regclass)],
+                    (SELECT string_agg(format('other.%I OPERATOR(%s.%s) own.%I', referenced.attname, oprnamespace::regnamespace, oprname, own.attname), ' AND ')
+                     FROM unnest(conkey, confkey, conpfeqop) AS pair (own_number, referenced_number, equality)
+                     JOIN pg_attribute own ON (own.attrelid, own.attnum) = (conrelid, own_number)
+                     JOIN pg_attribute referenced ON (referenced.attrelid, referenced.attnum) = (confrelid, referenced_number)
+                     JOIN pg_operator o ON o.oid = equality),
+                    confrelid::regclass)
+      FROM pg_constraint k
+      WHERE contype = 'f' AND confrelid = ANY (holders)
+        AND confrelid IS DISTINCT FROM (SELECT confrelid FROM pg_constraint WHERE oid = k.conparentid)
+        AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgconstraint = k.oid AND tgtype::int & 8 <> 0 AND tgenabled IN ('O', 'A'))
+    LOOP
+      EXECUTE search INTO is_referenced;
+      IF is_referenced THEN
+        RAISE foreign_key_violation USING MESSAGE = 'no row was moved, because ' || problem;
+      END IF;
     END LOOP;
     PERFORM set_config('row_security', was_row_security, true);
   END;

@@ -125,7 +125,9 @@ pub fn to_waive_all(server: &mut dyn Server, kind: Option<&str>, schema: Option<
     scan(server, schema, Depth::Suspects, |server, scan| {
         let (stored, mut drafts) = (&scan.catalog.waivers, Drafts::default());
         let StoredRules { audits, stale } = StoredRules::audit(server, &scan.catalog.grant_rules, schema)?;
-        let findings = || scan.findings.iter().chain(&stale).filter(|finding| is_wanted(finding.kind));
+        // A stored setting shows in every schema, and is not one schema's to accept.
+        let own = || scan.findings.iter().filter(|finding| schema.is_none() || finding.subject.is_some());
+        let findings = || own().chain(&stale).filter(|finding| is_wanted(finding.kind));
         let in_force = Waivers::in_force(stored);
         // A waiver that is replaced may have hidden a twin of the finding that shows.
         let showing: HashSet<Key> = findings().filter(|it| !in_force.hide(&scan, it)).map(key_of).collect();

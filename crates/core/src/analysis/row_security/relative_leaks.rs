@@ -10,7 +10,7 @@ use super::views::{Step, Use};
 use super::ways::Users;
 use super::{Bypass, RowSecurity};
 use crate::analysis::shared_sets::Set;
-use crate::catalog::{Catalog, Relation, RelationKind};
+use crate::catalog::{Catalog, Privilege, Relation, RelationKind};
 use crate::server::Oid;
 
 pub struct RelativeLeak<'a> {
@@ -20,6 +20,7 @@ pub struct RelativeLeak<'a> {
     /// Whether the way is a parent of the table or of one of its children.
     pub is_ancestor: bool,
     pub users: Users,
+    pub commands: Vec<Privilege>,
     /// Whether some come as a view's owner or read a stored copy, so that policies on the way would not stop
     /// them.
     pub is_past_its_policies: bool,
@@ -146,6 +147,7 @@ impl<'a> RowSecurity<'a> {
             table,
             is_ancestor,
             users: Users::together(&self.sets, leaking.iter().map(|(_, users)| users)),
+            commands: leaking.iter().map(|(approach, _)| approach.usage.command()).collect(),
             is_past_its_policies: leaking
                 .iter()
                 .any(|(it, _)| it.reader.is_some() || it.usage == Use::Stored),

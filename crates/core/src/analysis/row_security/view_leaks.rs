@@ -15,6 +15,7 @@ pub struct ViewLeak<'a> {
     pub view: &'a Relation,
     pub tables: BTreeSet<Oid>,
     pub users: Users,
+    pub commands: BTreeSet<Privilege>,
     /// That of the first table by name.
     pub cause: Cause,
 }
@@ -26,6 +27,7 @@ pub struct Cause {
     /// Whether it gets no more than the users would, and the leak is that its rows are stored for them.
     pub is_only_stored: bool,
     pub reader: Oid,
+    command: Privilege,
 }
 
 impl<'a> RowSecurity<'a> {
@@ -55,6 +57,7 @@ impl<'a> RowSecurity<'a> {
                     .map(|(cause, _)| *cause)
                     .min_by_key(|it| (self.catalog.name(it.table), *it))?,
                 tables: found.iter().map(|(cause, _)| cause.table).collect(),
+                commands: found.iter().map(|(cause, _)| cause.command).collect(),
                 users: Users::together(&self.sets, found.iter().map(|(_, users)| users)),
             })
         })
@@ -70,13 +73,12 @@ impl<'a> RowSecurity<'a> {
         let leaks = entries.filter_map(|entry| {
             let (table, reader) = (entry.step.source, entry.step.reader?);
             (self.catalog.is_protected(table) && self.is_the_users(table)).then_some(())?;
-            let gaining = self.gaining_as(
-                entry.users.all(&self.sets),
-                self.catalog.relation(table),
-                reader,
-                entry.step.becomes.command(),
-            );
-            Some((Cause { table, is_only_stored: false, reader }, entry.users.among(&self.sets, gaining)))
+            let (users, command) = (entry.users.all(&self.sets), entry.step.becomes.command());
+            let gaining = self.gaining_as(users, self.catalog.relation(table), reader, command);
+            Some((
+                Cause { table, is_only_stored: false, reader, command },
+                entry.users.among(&self.sets, gaining),
+            ))
         });
         leaks.filter(|(_, users)| !users.is_empty()).collect()
     }
@@ -112,7 +114,12 @@ impl<'a> RowSecurity<'a> {
             } else {
                 sets.union([strangers, plainly])
             };
-            let cause = Cause { table: oid, is_only_stored: !sets.overlap(gaining, plainly), reader };
+            let cause = Cause {
+                table: oid,
+                is_only_stored: !sets.overlap(gaining, plainly),
+                reader,
+                command: Privilege::Select,
+            };
             (cause, users.among(sets, gaining))
         });
         leaks.filter(|(_, users)| !users.is_empty()).collect()
