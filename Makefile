@@ -7,12 +7,12 @@ export PG
 
 # Tests install debug builds, so they never touch a server of yours.
 CACHED = PG_CONFIG= scripts/with-toolchain
-YOURS = PG_CONFIG="$${PG_CONFIG:-pg_config}" scripts/with-toolchain
+YOURS = OWN_RUST=1 PG_CONFIG="$${PG_CONFIG:-pg_config}" scripts/with-toolchain
 
 # The core and the client need no server and no pgrx.
 CARGO = RUST_ONLY=1 scripts/with-toolchain cargo
 
-.PHONY: all install installcheck demo test test-all test-upgrade test-integrations lint bench docs cli package dist
+.PHONY: all install installcheck demo test test-all test-upgrade test-integrations lint bench docs cli package package-cli dist
 .NOTPARALLEL:
 
 all:
@@ -46,7 +46,7 @@ lint:
 	$(CACHED) scripts/lint
 
 bench: cli
-	scripts/with-toolchain sh -c 'scripts/install --release && scripts/with-netcheck cargo run --quiet --release --package bench -- $(ONLY)'
+	scripts/with-toolchain sh -c 'scripts/install --release && scripts/with-python tests cargo run --quiet --release --package bench -- $(ONLY)'
 
 docs:
 	UPDATE_EXPECT=1 $(CARGO) test --package promise-guard-core --test reference
@@ -57,6 +57,9 @@ cli:
 
 package:
 	scripts/with-toolchain scripts/package $(VERSION)
+
+package-cli: cli
+	RUST_ONLY=1 scripts/with-toolchain scripts/with-python wheel scripts/package-cli $(VERSION)
 
 dist:
 	mkdir -p dist

@@ -6,6 +6,7 @@
 
 use pgrx::prelude::*;
 use promise_guard_core::checks::Kind;
+use promise_guard_core::load::Schemas;
 use promise_guard_core::waivers::Target;
 use promise_guard_core::{grants, violations};
 
@@ -117,7 +118,8 @@ fn take_over_tables() {
 
 #[pg_extern(sql = false)]
 fn count_waived() -> TableIterator<'static, (name!(id, String), name!(findings, i64))> {
-    TableIterator::new(verdict::judge(None).or_raise().waived)
+    let waivers = verdict::judge(None).or_raise().waivers;
+    TableIterator::new(waivers.into_iter().map(|(waiver, findings)| (waiver.id, findings)))
 }
 
 #[pg_extern(sql = false)]
@@ -205,7 +207,8 @@ fn find_violations(
     ),
 > {
     let (all, sample) = (required(all, "p_all"), required(sample, "p_sample"));
-    let found = violations::find(&mut Spi::default(), schema.as_deref(), all, sample).or_raise();
+    let found =
+        violations::find(&mut Spi::default(), &Schemas::one(schema.as_deref()), all, sample).or_raise();
     TableIterator::new(found.into_iter().map(|(promise, examination)| examined(promise, examination)))
 }
 
@@ -228,10 +231,12 @@ fn examine(
 > {
     let (object, sample) = (required(object, "p_object"), required(sample, "p_sample"));
     let found = violations::examine(&mut Spi::default(), &object, relation.as_deref(), sample).or_raise();
-    TableIterator::new(found.into_iter().map(|(promise, examination, quarantine)| {
+    let rows = found.into_iter().map(|(promise, examination)| {
+        let quarantine = promise.quarantine(&mut Spi::default(), &examination).or_raise();
         let (object, relation, violations, sample, query, error) = examined(promise, examination);
         (object, relation, violations, sample, query, error, quarantine.map(Text))
-    }))
+    });
+    TableIterator::new(rows.collect::<Vec<_>>())
 }
 
 fn examined(

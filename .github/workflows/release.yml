@@ -18,11 +18,11 @@ jobs:
     steps:
       - run: |
           apt-get update
-          apt-get install -y bison build-essential ca-certificates curl flex git libclang-dev libicu-dev libreadline-dev libssl-dev pkg-config zlib1g-dev
+          apt-get install -y bison build-essential ca-certificates curl flex git libclang-dev libicu-dev libreadline-dev libssl-dev pkg-config python3-venv zlib1g-dev
       - uses: actions/checkout@v4
       - run: make package PG=${{ matrix.pg }}
       - if: matrix.pg == 18
-        run: make cli
+        run: make package-cli
       - uses: actions/upload-artifact@v4
         with:
           name: pg${{ matrix.pg }}

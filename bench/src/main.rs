@@ -2,6 +2,7 @@
 
 mod grants;
 mod growth;
+mod peers;
 mod scan;
 mod violations;
 
@@ -61,12 +62,17 @@ fn main() {
         ("scan", scan::run as fn()),
         ("growth", growth::run),
         ("scope", growth::scope),
+        ("peers", peers::run),
+        ("fleet", peers::fleet),
         ("grants", grants::run),
         ("violations", violations::run),
     ];
     let chosen: Vec<_> =
         benchmarks.iter().filter(|(name, _)| only.as_ref().is_none_or(|only| only == name)).collect();
-    assert!(!chosen.is_empty(), "the benchmarks are scan, growth, scope, grants and violations");
+    assert!(
+        !chosen.is_empty(),
+        "the benchmarks are scan, growth, scope, peers, fleet, grants and violations"
+    );
     println!(
         "{}",
         Cluster::start().connect().value("SELECT version() || ', JIT available: ' || pg_jit_available()")

@@ -1,4 +1,4 @@
-# For postgres_exporter (--extend.query-path), or as a CloudNativePG custom query.
+# A CloudNativePG custom query. postgres_exporter reads it too, by its deprecated --extend.query-path.
 pg_promise_guard:
   query: SELECT current_database() AS datname, kind, severity, findings FROM promise_guard.metrics
   metrics:

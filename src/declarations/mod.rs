@@ -6,7 +6,8 @@ pub use document::on_write;
 
 use promise_guard_core::catalog::Installation;
 use promise_guard_core::grants;
-use promise_guard_core::waivers::{self, Change, Target, check_reason};
+use promise_guard_core::scan::Request;
+use promise_guard_core::waivers::{self, Change, Choice, Target, check_reason};
 use serde_json::json;
 
 use crate::error::{Error, Result};
@@ -34,14 +35,14 @@ fn store_waivers(
     let Change { replaced, waivers } = change()?;
     document::require_room(waivers.len() * reason.len())?;
     if !replaced.is_empty() {
-        delete_waivers(&replaced);
+        delete_waivers(&Vec::from_iter(replaced.into_iter().map(|(_, id)| id)));
     }
     write(include_str!("insert_waivers.sql"), &[Some(&json!(waivers).to_string()), Some(reason), until]);
     Ok(waivers.len())
 }
 
 pub fn waive(target: &Target, reason: &str, until: Option<&str>) -> Result<()> {
-    store_waivers(reason, until, || target.to_waive(&mut Spi::default())).map(drop)
+    store_waivers(reason, until, || target.to_waive(&mut Spi::default(), &Request::default())).map(drop)
 }
 
 pub fn waive_all(
@@ -50,7 +51,9 @@ pub fn waive_all(
     kind: Option<&str>,
     schema: Option<&str>,
 ) -> Result<usize> {
-    store_waivers(reason, until, || waivers::to_waive_all(&mut Spi::default(), kind, schema))
+    store_waivers(reason, until, || {
+        waivers::to_waive_all(&mut Spi::default(), &Request::of(schema), &Choice { kind, object: None })
+    })
 }
 
 pub fn unwaive(target: &Target) -> Result<()> {

@@ -73,6 +73,10 @@ impl DataServer for Spi<'_> {
         Ok(if let RunAs::PlannedByOwner(owner) = role { planner::planning_as(owner, read) } else { read() })
     }
 
+    fn can_become_owners(&self) -> bool {
+        true
+    }
+
     fn notice(&mut self, message: String) {
         report::notice(message);
     }

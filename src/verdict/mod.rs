@@ -5,7 +5,7 @@ mod watch;
 pub use watch::watch;
 
 use promise_guard_core::checks::Finding;
-use promise_guard_core::scan::Depth;
+use promise_guard_core::scan::Request;
 use promise_guard_core::verdict::{Verdict, verdict};
 
 use crate::error::{Error, Result};
@@ -16,7 +16,7 @@ const LISTED: usize = 20;
 const LONGEST_FIX_LINES: usize = 100;
 
 pub fn judge(schema: Option<&str>) -> Result<Verdict> {
-    Ok(verdict(&mut Spi::default(), schema, Depth::Suspects)?)
+    Ok(verdict(&mut Spi::default(), &Request::of(schema))?)
 }
 
 pub fn breaches(schema: Option<&str>) -> Result<Vec<Finding>> {

@@ -1,7 +1,7 @@
 //! Registers the scan with pg_living_assertions, which remembers its verdicts.
 
 use promise_guard_core::catalog::Installation;
-use promise_guard_core::load::Scope;
+use promise_guard_core::load::{Schemas, Scope};
 use promise_guard_core::server::{Query, on_snapshot};
 
 use crate::error::{Error, Result};
@@ -29,7 +29,7 @@ struct Missing {
 
 pub fn watch(schema: Option<&str>) -> Result<i64> {
     Installation::load(&mut Spi::default())?;
-    on_snapshot(&mut Spi::default(), |server| Scope::resolve(server, schema))?;
+    on_snapshot(&mut Spi::default(), |server| Scope::resolve(server, &Schemas::one(schema)))?;
     let assertion: Assertion = pg::select_one(Query::new(include_str!("assertion.sql")).text(schema));
     if !assertion.registry_is_installed {
         return Err(Error::NoLivingAssertions);

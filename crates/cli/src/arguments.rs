@@ -1,12 +1,18 @@
 //! The command line.
 
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
+use promise_guard_core::load::Schemas;
 
-use crate::connection::Address;
+use crate::address::{self, Address};
 
-/// As for psql, `-h` is the host.
+// As for psql, `-h` is the host.
 #[derive(Parser)]
-#[command(version, about, long_about = None, disable_help_flag = true)]
+#[command(name = "promise-guard", version, about, disable_help_flag = true, after_help = include_str!("help/all.txt"))]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -16,39 +22,114 @@ pub struct Arguments {
     help: Option<bool>,
 }
 
+impl Arguments {
+    /// A complaint repeats the argument, so it is made about a copy with no password in it.
+    pub fn read() -> Arguments {
+        Arguments::try_parse().unwrap_or_else(|complaint| {
+            let hide = |it: OsString| {
+                if address::may_hold_a_password(&it.to_string_lossy()) { "...".into() } else { it }
+            };
+            let hidden = Arguments::try_parse_from(std::env::args_os().map(hide)).err();
+            hidden.unwrap_or_else(|| clap::Error::new(complaint.kind())).exit()
+        })
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// List the broken promises of one or more databases
-    #[command(after_help = "Exits with 0 if the promises are kept, 1 if one is broken, \
-        and 2 if a database could not be judged.")]
+    #[command(after_help = include_str!("help/scan.txt"))]
     Scan(Scan),
+    /// Count and show the rows that got in while a promise was broken
+    #[command(after_help = include_str!("help/violations.txt"))]
+    Violations(Violations),
+    /// Write a waiver for each of today's findings into promise-guard.toml
+    #[command(after_help = include_str!("help/accept.txt"))]
+    Accept(Accept),
+    /// Tell what a kind of finding means, or list the kinds
+    Explain {
+        /// As a finding prints it
+        kind: Option<String>,
+    },
+    /// Print the script that completes this program's options in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// What every command that connects takes.
+#[derive(Args)]
+pub struct Common {
+    /// Look at this schema alone, by its name as stored; give it again for more
+    #[arg(short = 'n', long = "schema", value_name = "SCHEMA")]
+    only: Vec<String>,
+
+    /// Leave this schema out; give it again for more
+    #[arg(short = 'N', long = "exclude-schema", value_name = "SCHEMA")]
+    except: Vec<String>,
+
+    /// The file of waivers and grant rules [default: promise-guard.toml, if it is there]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+
+    /// The server's host or socket directory
+    #[arg(short, long, help_heading = "Connection")]
+    host: Option<String>,
+
+    /// The server's port
+    #[arg(short, long, help_heading = "Connection")]
+    port: Option<String>,
+
+    /// The role to connect as
+    #[arg(short = 'U', long, help_heading = "Connection")]
+    username: Option<String>,
+
+    /// Never ask for a password
+    #[arg(short = 'w', long, help_heading = "Connection")]
+    no_password: bool,
+
+    /// Give up connecting after so long [default: PGCONNECT_TIMEOUT, or 10]
+    #[arg(long, value_name = "SECONDS", help_heading = "Connection")]
+    connect_timeout: Option<u16>,
+
+    /// Give up on a database after so long, or with 0 never [default: 60, and for violations 0]
+    #[arg(long, value_name = "SECONDS", help_heading = "Connection", value_parser = clap::value_parser!(u32).range(..=2_000_000))]
+    timeout: Option<u32>,
+}
+
+pub const SCAN_SECONDS: u32 = 60;
+
+impl Common {
+    pub fn address(&self, database: Option<&String>, default_seconds: u32) -> Address {
+        let seconds = self.timeout.unwrap_or(default_seconds);
+        Address {
+            database: database.cloned(),
+            sibling: None,
+            host: self.host.clone(),
+            port: self.port.clone(),
+            user: self.username.clone(),
+            may_prompt: !self.no_password,
+            connect_timeout: self.connect_timeout.map(|seconds| seconds.to_string()),
+            timeout: (seconds > 0).then(|| Duration::from_secs(seconds.into())),
+        }
+    }
+
+    pub fn schemas(&self) -> Schemas {
+        Schemas { only: self.only.clone(), except: self.except.clone() }
+    }
 }
 
 #[derive(Args)]
 pub struct Scan {
     /// A database's name, URL or connection string; give it again for more
-    #[arg(short, long = "dbname", value_name = "DATABASE")]
+    #[arg(short, long = "dbname", value_name = "DATABASE", help_heading = "Connection")]
     pub databases: Vec<String>,
 
     /// Scan every database of the server that this role may connect to
     #[arg(long)]
     pub all_databases: bool,
 
-    /// The server's host or socket directory
-    #[arg(short, long)]
-    host: Option<String>,
-
-    /// The server's port
-    #[arg(short, long)]
-    port: Option<String>,
-
-    /// The role to connect as; it needs no privilege
-    #[arg(short = 'U', long)]
-    username: Option<String>,
-
-    /// Scan this schema alone, by its name as stored
-    #[arg(short = 'n', long)]
-    pub schema: Option<String>,
+    /// How many databases to scan at once
+    #[arg(short, long, value_name = "N", default_value = "4")]
+    pub jobs: NonZeroUsize,
 
     /// The form of the report
     #[arg(long, value_enum, default_value_t = Format::Text)]
@@ -57,33 +138,89 @@ pub struct Scan {
     /// The mildest finding that makes the exit code 1
     #[arg(long, value_enum, default_value_t = FailOn::Breach)]
     pub fail_on: FailOn,
+
+    /// Show each gap in full, as --fail-on gap does too
+    #[arg(long, short_alias = 'v', alias = "verbose")]
+    pub gaps: bool,
+
+    #[command(flatten)]
+    pub common: Common,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Args)]
+pub struct Violations {
+    /// The database's name, URL or connection string
+    #[arg(short, long = "dbname", value_name = "DATABASE", help_heading = "Connection")]
+    pub database: Option<String>,
+
+    /// Examine every key, foreign key and CHECK, and not only the broken ones
+    #[arg(long)]
+    pub all: bool,
+
+    /// Examine this promise alone, and show the statement that moves its rows aside
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["only", "except"])]
+    pub object: Option<String>,
+
+    /// Its table, where several have a promise of that name
+    #[arg(long, value_name = "TABLE", requires = "object")]
+    pub relation: Option<String>,
+
+    /// How many offending keys to show of each
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(i32).range(0..=1000))]
+    pub sample: i32,
+
+    /// The form of the report
+    #[arg(long, value_enum, default_value_t = RowFormat::Text)]
+    pub format: RowFormat,
+
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Accept {
+    /// The database's name, URL or connection string
+    #[arg(short, long = "dbname", value_name = "DATABASE", help_heading = "Connection")]
+    pub database: Option<String>,
+
+    /// Why they are accepted
+    #[arg(long, value_name = "TEXT")]
+    pub reason: String,
+
+    /// When the waivers end: 2027-06-30, '2027-06-30 18:00+02' or '90 days'. With no offset it is UTC
+    #[arg(long, value_name = "TIME")]
+    pub until: Option<String>,
+
+    /// Only the findings of this kind
+    #[arg(long)]
+    pub kind: Option<String>,
+
+    /// Only those of this object. With --kind, 'schema.*' takes that schema's later gaps too
+    #[arg(long, value_name = "NAME")]
+    pub object: Option<String>,
+
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
+    Text,
+    Json,
+    Markdown,
+    Sarif,
+    Prometheus,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum RowFormat {
     Text,
     Json,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum FailOn {
     Breach,
     Gap,
     Never,
-}
-
-impl Scan {
-    pub fn addresses(&self) -> Vec<Address> {
-        let address = |database: Option<&String>| Address {
-            database: database.cloned(),
-            sibling: None,
-            host: self.host.clone(),
-            port: self.port.clone(),
-            user: self.username.clone(),
-        };
-        match self.databases.as_slice() {
-            [] => vec![address(None)],
-            databases => databases.iter().map(Some).map(address).collect(),
-        }
-    }
 }

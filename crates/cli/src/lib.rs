@@ -1,12 +1,16 @@
-//! The `promise-guard` program: the scan from outside, for servers that cannot load the extension.
+//! The `promise-guard` program: the product from outside, for servers that cannot load the extension.
 
 #![deny(unsafe_code)]
 #![warn(clippy::undocumented_unsafe_blocks)]
 
+pub mod address;
 pub mod arguments;
+pub mod commands;
+mod config;
 pub mod connection;
 mod encoding;
+mod fleet;
 #[allow(unsafe_code)]
-mod libpq;
-pub mod report;
-pub mod scan;
+pub mod libpq;
+mod report;
+mod terminal;

@@ -2,31 +2,66 @@
 //! Text is bytes, in the connection's encoding.
 
 use std::ffi::{CStr, CString, c_char, c_int};
-use std::ptr::{NonNull, null};
+use std::net::TcpStream;
+use std::os::fd::BorrowedFd;
+use std::path::Path;
+use std::ptr::{NonNull, null, null_mut};
 
 use pq_sys::{ConnStatusType, ExecStatusType, PGconn, PGresult};
 
-pub struct Failure {
+pub(crate) struct Failure {
     /// None if it did not come from the server.
     pub sqlstate: Option<Vec<u8>>,
     pub message: Vec<u8>,
 }
 
-pub struct Command {
+pub(crate) struct Command {
     pub sql: CString,
     /// Each with the oid of its type.
     pub parameters: Vec<(u32, Option<CString>)>,
 }
 
-pub struct Connection(NonNull<PGconn>);
+pub(crate) struct Connection(NonNull<PGconn>);
 
-pub struct Answer(NonNull<PGresult>);
+pub(crate) struct Answer(NonNull<PGresult>);
 
 /// # Safety
 /// `text` is NULL, or a C string that outlives the result.
 unsafe fn bytes<'a>(text: *const c_char) -> Option<&'a [u8]> {
     // SAFETY: the caller's promise.
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_bytes())
+}
+
+/// Gives the built-in libpq and OpenSSL the places that this system's own have, and a limit on connecting. As
+/// variables they yield to every other source. Call it before any thread starts.
+pub fn set_defaults() {
+    let existing = |paths: &[&str]| paths.iter().find(|path| Path::new(path).is_dir()).map(Into::into);
+    let certificates = openssl_probe::probe();
+    let defaults = [
+        ("PGCONNECT_TIMEOUT", Some("10".into())),
+        ("PGHOST", existing(&["/var/run/postgresql"]).filter(|_| std::env::var_os("PGHOSTADDR").is_none())),
+        ("PGSYSCONFDIR", existing(&["/etc/postgresql-common", "/etc/sysconfig/pgsql"])),
+        ("SSL_CERT_FILE", certificates.cert_file),
+        ("SSL_CERT_DIR", certificates.cert_dir.into_iter().next()),
+    ];
+    for (name, value) in defaults {
+        if let Some(value) = value.filter(|_| std::env::var_os(name).is_none()) {
+            // SAFETY: there is only one thread.
+            unsafe { std::env::set_var(name, value) };
+        }
+    }
+}
+
+/// Why libpq cannot read a URL or connection string, if it cannot.
+pub(crate) fn syntax_error(text: &CStr) -> Option<String> {
+    let mut message = null_mut();
+    // SAFETY: libpq returns the options or a message, either of which may be NULL, for the caller to free.
+    unsafe {
+        pq_sys::PQconninfoFree(pq_sys::PQconninfoParse(text.as_ptr(), &mut message));
+        let complaint = bytes(message).map(|it| String::from_utf8_lossy(it.trim_ascii_end()).into_owned());
+        pq_sys::PQfreemem(message.cast());
+        complaint
+    }
 }
 
 impl Connection {
@@ -61,9 +96,28 @@ impl Connection {
         self.require((unsafe { pq_sys::PQstatus(self.raw()) } == ConnStatusType::CONNECTION_OK).into())
     }
 
-    pub fn database(&self) -> Option<&[u8]> {
-        // SAFETY: the name lasts as long as the connection.
-        unsafe { bytes(pq_sys::PQdb(self.raw())) }
+    /// The database, host, port and role that it has, or tried last.
+    pub fn identity(&self) -> [String; 4] {
+        let raw = self.raw();
+        // SAFETY: the connection is alive, and the names are copied at once.
+        unsafe {
+            [pq_sys::PQdb(raw), pq_sys::PQhost(raw), pq_sys::PQport(raw), pq_sys::PQuser(raw)]
+                .map(|name| String::from_utf8_lossy(bytes(name).unwrap_or_default()).into_owned())
+        }
+    }
+
+    pub fn needs_password(&self) -> bool {
+        // SAFETY: the connection is alive.
+        unsafe { pq_sys::PQconnectionNeedsPassword(self.raw()) == 1 }
+    }
+
+    /// Another handle on its socket, by which any thread can cut it off.
+    pub fn socket(&self) -> Option<TcpStream> {
+        // SAFETY: the connection is alive, and its descriptor stays open while it is duplicated.
+        unsafe {
+            let descriptor = Some(pq_sys::PQsocket(self.raw())).filter(|descriptor| *descriptor >= 0)?;
+            BorrowedFd::borrow_raw(descriptor).try_clone_to_owned().ok().map(TcpStream::from)
+        }
     }
 
     /// One of the settings that the server reports by itself.

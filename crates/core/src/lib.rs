@@ -19,7 +19,7 @@ pub mod tree;
 
 pub mod catalog;
 
-mod name;
+pub mod name;
 mod tokens;
 
 pub mod body;

@@ -24,7 +24,7 @@ pub fn plain(identifier: &str) -> Option<String> {
     Some(first(identifier)?.0)
 }
 
-fn parts(mut name: &str) -> Option<Vec<String>> {
+pub fn parts(mut name: &str) -> Option<Vec<String>> {
     let mut parts = Vec::new();
     loop {
         let (part, rest) = first(name)?;

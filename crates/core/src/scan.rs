@@ -5,22 +5,39 @@ use std::time::Duration;
 use crate::analysis::Context;
 use crate::analysis::builds::{Activities, Builds};
 use crate::analysis::roles::Roles;
-use crate::catalog::{Catalog, Role};
+use crate::catalog::{Catalog, Role, StoredRule, StoredWaiver};
 use crate::checks::{self, Finding};
 use crate::error::{Error, Result};
-use crate::load::{self, Scope};
+use crate::load::{self, Schemas, Scope};
 use crate::server::{Interrupts, Oid, Server, on_snapshot};
 
-const MAJORS: std::ops::RangeInclusive<u32> = 13..=19;
+pub const MAJORS: std::ops::RangeInclusive<u32> = 13..=19;
 
 /// The pauses between scans that cannot be sure of a running index build add up to about two seconds.
 const MOST_SCANS: u64 = 20;
 
 /// How much of the catalog to load. The findings are the same.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub enum Depth {
+    #[default]
     Suspects,
     Everything,
+}
+
+#[derive(Default)]
+pub struct Request {
+    pub schemas: Schemas,
+    pub depth: Depth,
+    /// The client's own, which apply beside those that the database stores.
+    pub waivers: Vec<StoredWaiver>,
+    pub grant_rules: Vec<StoredRule>,
+}
+
+impl Request {
+    /// Of one schema, or with None all.
+    pub fn of(schema: Option<&str>) -> Request {
+        Request { schemas: Schemas::one(schema), ..Request::default() }
+    }
 }
 
 /// The findings of the checks, before grant rules and waivers, in no order.
@@ -38,17 +55,16 @@ impl Scan {
         rows.roles.push(Role { oid: stranger, ..Role::default() });
         let roles = Roles::new(&rows);
         let cx = Context::new(&self.catalog, &roles, Activities::default(), interrupts);
-        let mut findings = checks::run(&cx, self.scope.schema);
+        let mut findings = checks::run(&cx, &self.scope);
         findings.retain(|it| it.extent.grantees.as_ref().is_some_and(|set| roles.contains(set, stranger)));
         findings
     }
 }
 
-/// Scans one schema or all, and hands the result to `work` on the same snapshot.
+/// Scans, and hands the result to `work` on the same snapshot.
 pub fn scan<T>(
     server: &mut dyn Server,
-    schema: Option<&str>,
-    depth: Depth,
+    request: &Request,
     mut work: impl FnMut(&mut dyn Server, Scan) -> Result<T>,
 ) -> Result<T> {
     if !MAJORS.contains(&server.major()) {
@@ -58,8 +74,8 @@ pub fn scan<T>(
     loop {
         scans += 1;
         let outcome = on_snapshot(server, |server| {
-            let scope = Scope::resolve(server, schema)?;
-            let catalog = match depth {
+            let scope = Scope::resolve(server, &request.schemas)?;
+            let mut catalog = match request.depth {
                 Depth::Suspects => load::suspects(server, &scope)?,
                 Depth::Everything => load::everything(server)?,
             };
@@ -67,9 +83,13 @@ pub fn scan<T>(
             if !is_sure && scans < MOST_SCANS {
                 return Ok(None);
             }
+            catalog.waivers.extend(request.waivers.iter().cloned());
+            let is_new = |rule: &&StoredRule| !catalog.grant_rules.contains(rule);
+            let rules: Vec<StoredRule> = request.grant_rules.iter().filter(is_new).cloned().collect();
+            catalog.grant_rules.extend(rules);
             let roles = Roles::new(&catalog.roles);
             let findings =
-                checks::run(&Context::new(&catalog, &roles, activities, server.interrupts()), scope.schema);
+                checks::run(&Context::new(&catalog, &roles, activities, server.interrupts()), &scope);
             work(server, Scan { catalog, scope, findings, roles }).map(Some)
         })?;
         if let Some(result) = outcome {

@@ -1,5 +1,5 @@
 use std::io::Write;
-use std::os::unix::{fs::MetadataExt, process::CommandExt};
+use std::os::unix::{fs::MetadataExt, fs::PermissionsExt, process::CommandExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -14,6 +14,7 @@ pub struct Cluster {
     /// Servers refuse to run as root.
     runs_as_nobody: bool,
     pub major: u32,
+    pub port: String,
 }
 
 /// Runs a command with this input, and returns its output or, if it fails, its errors.
@@ -38,6 +39,15 @@ fn pg_config(option: &str) -> String {
     output(Command::new(program).arg(option), b"").unwrap()
 }
 
+pub fn free_port() -> String {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string()
+}
+
+/// A program that scripts/with-python has installed.
+pub fn python_tool(name: &str) -> PathBuf {
+    PathBuf::from(std::env::var("PYTHON_TOOLS").expect("run under scripts/with-python")).join(name)
+}
+
 pub fn major() -> u32 {
     pg_config("--version")["PostgreSQL ".len()..][..2].parse().unwrap()
 }
@@ -49,7 +59,13 @@ impl Cluster {
         if runs_as_nobody {
             std::os::unix::fs::chown(home.path(), Some(NOBODY), Some(NOBODY)).unwrap();
         }
-        Cluster { home, bindir: pg_config("--bindir").into(), runs_as_nobody, major: major() }
+        Cluster {
+            home,
+            bindir: pg_config("--bindir").into(),
+            runs_as_nobody,
+            major: major(),
+            port: "5432".into(),
+        }
     }
 
     fn initialized() -> Cluster {
@@ -65,10 +81,45 @@ impl Cluster {
 
     /// The same, with more lines for postgresql.conf.
     pub fn start_with(settings: &str) -> Cluster {
-        let cluster = Cluster::initialized();
-        cluster.launch(settings);
-        cluster.connect().run("CREATE EXTENSION pg_promise_guard; CREATE ROLE monitor LOGIN");
-        cluster
+        Cluster::initialized().started(settings)
+    }
+
+    /// The same, listening on a free port of 127.0.0.1 too.
+    pub fn start_on_loopback() -> Cluster {
+        let mut cluster = Cluster::initialized();
+        cluster.port = free_port();
+        cluster.started("listen_addresses = '127.0.0.1'")
+    }
+
+    fn started(self, settings: &str) -> Cluster {
+        self.launch(settings);
+        self.connect().run("CREATE EXTENSION pg_promise_guard; CREATE ROLE monitor LOGIN");
+        self
+    }
+
+    /// Writes a file into the cluster's folder, which only the server's user and root may read.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        std::fs::write(&path, content).unwrap();
+        std::fs::set_permissions(&path, PermissionsExt::from_mode(0o600)).unwrap();
+        if self.runs_as_nobody {
+            std::os::unix::fs::chown(&path, Some(NOBODY), Some(NOBODY)).unwrap();
+        }
+        path
+    }
+
+    /// A command that runs as the server's user.
+    pub fn as_its_user(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = self.client(program);
+        command.current_dir(self.home.path());
+        if self.runs_as_nobody {
+            command.uid(NOBODY).gid(NOBODY);
+        }
+        command
+    }
+
+    pub fn restart(&self) {
+        self.server_tool("pg_ctl", &["-w", "-l", &format!("{}/log", self.host()), "restart"]);
     }
 
     pub fn standby(&self) -> Cluster {
@@ -89,19 +140,16 @@ impl Cluster {
     }
 
     fn launch(&self, settings: &str) {
-        let host = self.host();
+        let (host, port) = (self.host(), &self.port);
         let mut conf = std::fs::File::options().append(true).open(self.path("data/postgresql.conf")).unwrap();
-        writeln!(conf, "listen_addresses = ''\nunix_socket_directories = '{host}'\nport = 5432").unwrap();
+        writeln!(conf, "listen_addresses = ''\nunix_socket_directories = '{host}'\nport = {port}").unwrap();
         writeln!(conf, "fsync = off\nautovacuum = off\nlog_min_error_statement = panic\n{settings}").unwrap();
         self.server_tool("pg_ctl", &["-w", "-l", &format!("{host}/log"), "start"]);
     }
 
     fn server_command(&self, name: &str) -> Command {
-        let mut command = self.client(name);
-        command.arg("-D").arg(self.path("data")).current_dir(self.home.path());
-        if self.runs_as_nobody {
-            command.uid(NOBODY).gid(NOBODY);
-        }
+        let mut command = self.as_its_user(name);
+        command.arg("-D").arg(self.path("data"));
         command
     }
 
@@ -126,7 +174,7 @@ impl Cluster {
         }
         command.envs([
             ("PGHOST", self.host()),
-            ("PGPORT", "5432"),
+            ("PGPORT", &self.port),
             ("PGUSER", "postgres"),
             ("PGDATABASE", "postgres"),
         ]);
@@ -160,7 +208,7 @@ impl Cluster {
         rule["dsn"] = format!("host={} user=monitor dbname=postgres", self.host()).into();
         let config = serde_json::json!({"assertions": [{"name": "only", "rules": [rule]}]});
         std::fs::write(self.path("netcheck.json"), config.to_string()).unwrap();
-        let mut netcheck = self.client(std::env::var("NETCHECK").expect("run under scripts/with-netcheck"));
+        let mut netcheck = self.client(python_tool("netcheck"));
         let report = output(netcheck.args(["run", "--config"]).arg(self.path("netcheck.json")), b"").unwrap();
         serde_json::from_str::<serde_json::Value>(&report).unwrap()["assertions"][0]["results"][0].take()
     }
@@ -170,7 +218,13 @@ impl Cluster {
     }
 
     pub fn connect_to(&self, database: &str, role: &str) -> Session {
-        Session::new(postgres::Config::new().host(self.host()).dbname(database).user(role))
+        Session::new(
+            postgres::Config::new()
+                .host(self.host())
+                .port(self.port.parse().unwrap())
+                .dbname(database)
+                .user(role),
+        )
     }
 }
 

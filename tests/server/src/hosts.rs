@@ -1,15 +1,18 @@
 //! The client beside the extension: both must give the same findings, however much they load.
 
 use std::path::PathBuf;
+use std::process::Command;
 
-use promise_guard::connection::{Address, Connection};
-use promise_guard_core::scan::Depth;
+use promise_guard::address::Address;
+use promise_guard::connection::Connection;
+use promise_guard_core::scan::{Depth, Request};
 use promise_guard_core::verdict::verdict;
 use serde_json::Value;
 
 use crate::Cluster;
 
 /// How a run of the client ended.
+#[derive(Debug)]
 pub struct Outcome {
     pub code: i32,
     pub stdout: String,
@@ -17,6 +20,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub fn of(command: &mut Command) -> Outcome {
+        let (done, text) = (command.output().unwrap(), |bytes| String::from_utf8(bytes).unwrap());
+        Outcome { code: done.status.code().unwrap(), stdout: text(done.stdout), stderr: text(done.stderr) }
+    }
+
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout)
@@ -44,15 +52,19 @@ fn differ(what: &str, found: &Value, expected: &Value) -> Result<(), String> {
 }
 
 impl Cluster {
-    /// Runs the client as `monitor`, with `public` first on its path.
-    pub fn promise_guard(&self, arguments: &[&str]) -> Outcome {
+    /// The client as `monitor` in the cluster's folder, with `public` first on its path.
+    pub fn promise_guard_command(&self) -> Command {
         let mut command = self.client(client_program());
         command
             .env("PGUSER", "monitor")
-            .env("PGOPTIONS", "-csearch_path=public,pg_catalog -clock_timeout=3s");
-        let done = command.args(arguments).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Outcome { code: done.status.code().unwrap(), stdout: text(done.stdout), stderr: text(done.stderr) }
+            .env("PGOPTIONS", "-csearch_path=public,pg_catalog -clock_timeout=3s")
+            .env_remove("COLUMNS")
+            .current_dir(self.host());
+        command
+    }
+
+    pub fn promise_guard(&self, arguments: &[&str]) -> Outcome {
+        Outcome::of(self.promise_guard_command().args(arguments))
     }
 
     fn through_sql(&self, database: &str, role: &str, schema: Option<&str>) -> Result<Value, String> {
@@ -70,14 +82,15 @@ impl Cluster {
         let address = Address {
             database: Some(database.into()),
             host: Some(self.host().into()),
-            port: Some("5432".into()),
+            port: Some(self.port.clone()),
             user: Some("monitor".into()),
             ..Address::default()
         };
         let mut connection = Connection::open(&address).1.map_err(|error| error.to_string())?;
         for schema in schemas.iter().copied().map(Some).chain([None]) {
             let everything =
-                verdict(&mut connection, schema, Depth::Everything).map_err(|error| error.to_string())?;
+                verdict(&mut connection, &Request { depth: Depth::Everything, ..Request::of(schema) })
+                    .map_err(|error| error.to_string())?;
             let suspects = self.through_sql(database, "monitor", schema)?;
             differ(
                 &format!("in {schema:?}, loading suspects"),
@@ -88,7 +101,32 @@ impl Cluster {
         Ok(())
     }
 
-    /// The same, and a superuser and the client's program agree too, the latter with the right exit code.
+    /// The client counts as `find_violations()` does, but where it would have to be the table's owner.
+    pub fn violations_agree(&self, database: &str) -> Result<(), String> {
+        let rows = "SELECT coalesce(json_agg(v), '[]') FROM promise_guard.find_violations(p_all => true) v";
+        let mut expected: Value =
+            serde_json::from_str(&self.connect_to(database, "postgres").value(rows)).unwrap();
+        let client = self.promise_guard(&[
+            "violations",
+            "--all",
+            "-d",
+            database,
+            "-U",
+            "postgres",
+            "--format",
+            "json",
+        ]);
+        let mut found = client.json()["databases"][0]["violations"].take();
+        for (ours, theirs) in found.as_array_mut().unwrap().iter_mut().zip(expected.as_array_mut().unwrap()) {
+            ours.as_object_mut().unwrap().remove("quarantine");
+            if ours["error"].as_str().is_some_and(|error| error.contains("so connect as")) {
+                *theirs = ours.clone();
+            }
+        }
+        differ("the client's violations", &found, &expected)
+    }
+
+    /// The same as `loads_agree`, and a superuser and the client's program agree too, the latter with the right exit code.
     pub fn hosts_agree(&self, database: &str, schemas: &[&str]) -> Result<(), String> {
         let reference = self.through_sql(database, "postgres", None)?;
         differ("a role with no privileges", &self.through_sql(database, "monitor", None)?, &reference)?;

@@ -5,7 +5,7 @@ mod hosts;
 mod link;
 mod session;
 
-pub use cluster::{Cluster, major, output};
+pub use cluster::{Cluster, free_port, major, output, python_tool};
 pub use hosts::{Outcome, client_program};
 pub use session::Session;
 

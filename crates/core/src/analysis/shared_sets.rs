@@ -4,7 +4,7 @@
 //! stored once, and an operation on the same sets is done once.
 
 use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use roaring::MultiOps;
@@ -34,17 +34,17 @@ enum Operation {
 
 pub struct SharedSets<'a> {
     roles: &'a Roles,
-    sets: RefCell<Vec<Rc<RoleSet>>>,
+    sets: RefCell<Vec<Arc<RoleSet>>>,
     done: Memo<Operation, Set>,
 }
 
 impl<'a> SharedSets<'a> {
     pub fn new(roles: &'a Roles) -> SharedSets<'a> {
-        SharedSets { roles, sets: vec![Rc::default()].into(), done: Memo::default() }
+        SharedSets { roles, sets: vec![Arc::default()].into(), done: Memo::default() }
     }
 
-    pub fn get(&self, set: Set) -> Rc<RoleSet> {
-        Rc::clone(&self.sets.borrow()[set.0])
+    pub fn get(&self, set: Set) -> Arc<RoleSet> {
+        Arc::clone(&self.sets.borrow()[set.0])
     }
 
     pub fn contains(&self, set: Set, role: Oid) -> bool {
@@ -57,7 +57,7 @@ impl<'a> SharedSets<'a> {
         }
         roles.optimize();
         let mut sets = self.sets.borrow_mut();
-        sets.push(Rc::new(roles));
+        sets.push(Arc::new(roles));
         Set(sets.len() - 1)
     }
 
@@ -94,7 +94,7 @@ impl<'a> SharedSets<'a> {
         sets.sort_unstable();
         sets.dedup();
         self.once(Operation::Union(sets.clone()), &sets, || {
-            sets.iter().map(|set| self.get(*set)).collect_vec().iter().map(Rc::as_ref).union()
+            sets.iter().map(|set| self.get(*set)).collect_vec().iter().map(Arc::as_ref).union()
         })
     }
 

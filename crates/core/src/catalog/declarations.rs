@@ -1,10 +1,10 @@
-//! The waivers and grant rules that the extension stores.
+//! The waivers and grant rules that the extension stores, or the client's file has.
 
 use serde::Deserialize;
 
 use crate::server::Query;
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct StoredWaiver {
     pub id: String,
     pub is_in_force: bool,
@@ -15,6 +15,9 @@ pub struct StoredWaiver {
     pub rule: Option<String>,
     pub role: Option<String>,
     pub covers: Vec<String>,
+    /// If so, a person may have typed its names.
+    #[serde(default)]
+    pub is_from_a_file: bool,
 }
 
 impl StoredWaiver {
@@ -23,7 +26,7 @@ impl StoredWaiver {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, PartialEq, Deserialize)]
 pub struct StoredRule {
     pub name: String,
     pub rule: serde_json::Value,

@@ -1,13 +1,13 @@
 //! One broken promise, as users see it.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Kind;
 use crate::analysis::roles::RoleSet;
 use crate::server::Oid;
 
 /// In the order of the report: breaches first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Breach,
@@ -43,9 +43,9 @@ pub enum Subject {
 pub struct Extent {
     pub(crate) tables: Vec<Oid>,
     /// The roles that get through. Those that later join one of them are no news.
-    pub(crate) grantees: Option<Rc<RoleSet>>,
+    pub(crate) grantees: Option<Arc<RoleSet>>,
     /// The logins that get through, each of which is.
-    pub(crate) logins: Option<Rc<RoleSet>>,
+    pub(crate) logins: Option<Arc<RoleSet>>,
     /// Anything else, such as what a stale rule has lost.
     pub(crate) names: Vec<String>,
 }

@@ -15,7 +15,7 @@ use fix::Fix;
 use report::{Draft, Report};
 
 use crate::analysis::Context;
-use crate::server::Oid;
+use crate::load::Scope;
 
 /// A kind's section in docs/kinds.md.
 pub struct Documentation {
@@ -108,6 +108,11 @@ impl Kind {
         !matches!(self, Kind::RlsBypassedByView | Kind::RlsBypassedByFunction)
     }
 
+    /// Whether its findings are one role's violations of a grant rule.
+    pub fn is_a_violation(self) -> bool {
+        matches!(self, Kind::ForbiddenPrivilege | Kind::MissingPrivilege)
+    }
+
     pub fn documentation(self) -> &'static Documentation {
         KINDS[self as usize].2
     }
@@ -125,8 +130,8 @@ impl std::fmt::Display for Kind {
     }
 }
 
-/// Runs every check. `scope` is one schema, or None for all.
-pub fn run(cx: &Context, scope: Option<Oid>) -> Vec<Finding> {
+/// Runs every check.
+pub fn run(cx: &Context, scope: &Scope) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (kind, check) in CHECKS {
         cx.interrupts.check();

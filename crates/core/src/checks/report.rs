@@ -1,11 +1,12 @@
 //! Names what the checks find, and leaves out what is outside the scope or not the user's to answer for.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Extent, Finding, Fix, Kind, Place, Severity, Subject};
 use crate::analysis::roles::RoleSet;
 use crate::catalog::{Catalog, Privilege};
+use crate::load::Scope;
 use crate::server::Oid;
 use crate::sql::some_of;
 
@@ -77,12 +78,12 @@ impl Draft {
         self
     }
 
-    pub fn open_to(mut self, grantees: Rc<RoleSet>) -> Draft {
+    pub fn open_to(mut self, grantees: Arc<RoleSet>) -> Draft {
         self.extent.grantees = Some(grantees);
         self
     }
 
-    pub fn for_logins(mut self, logins: Rc<RoleSet>) -> Draft {
+    pub fn for_logins(mut self, logins: Arc<RoleSet>) -> Draft {
         self.extent.logins = Some(logins);
         self
     }
@@ -108,7 +109,7 @@ impl Draft {
 
 pub struct Report<'a> {
     catalog: &'a Catalog,
-    scope: Option<Oid>,
+    scope: &'a Scope,
     /// That of the check that is running.
     kind: Kind,
     findings: &'a mut Vec<Finding>,
@@ -117,7 +118,7 @@ pub struct Report<'a> {
 impl<'a> Report<'a> {
     pub(super) fn new(
         catalog: &'a Catalog,
-        scope: Option<Oid>,
+        scope: &'a Scope,
         kind: Kind,
         findings: &'a mut Vec<Finding>,
     ) -> Self {
@@ -126,8 +127,8 @@ impl<'a> Report<'a> {
 
     pub fn add(&mut self, subject: Subject, draft: Draft) {
         let Some(place) = Place::of(self.catalog, subject, draft.table) else { return };
-        let is_in_scope = |scope: Oid| place.schema == Some(scope) || draft.schemas.contains(&scope);
-        if self.scope.is_none_or(is_in_scope) && place.is_users(self.catalog) {
+        let mut schemas = draft.schemas.iter().copied().map(Some).chain([place.schema]);
+        if schemas.any(|schema| self.scope.includes(schema)) && place.is_users(self.catalog) {
             self.push(Some(subject), place.object, place.table, draft);
         }
     }

@@ -1,5 +1,5 @@
 use std::collections::BTreeSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use roaring::MultiOps;
@@ -30,14 +30,14 @@ pub const DOCUMENTATION: Documentation = Documentation {
 pub fn check(cx: &Context, report: &mut Report) {
     let catalog = cx.catalog;
     let unforced = catalog.protected_tables().filter(|table| !table.forces_row_security);
-    let mut by_owner: HashMap<_, Rc<RoleSet>> = HashMap::default();
+    let mut by_owner: HashMap<_, Arc<RoleSet>> = HashMap::default();
     for family in families::of(catalog, unforced) {
         cx.interrupts.check();
         let owner = cx.roles.name(family.root.owner);
         let also = if family.partitions.is_empty() { "" } else { "; it is not forced either on" };
         let owners = family.tables().map(|table| table.owner).collect();
         let mut exempt =
-            Rc::clone(by_owner.entry(owners).or_insert_with_key(|it| exempt_logins(cx, it).into()));
+            Arc::clone(by_owner.entry(owners).or_insert_with_key(|it| exempt_logins(cx, it).into()));
         let draft = match who_bypasses(cx, &family) {
             None => Draft::gap(format!(
                 "Row security has no policy and is not forced, so the owner {owner} sees every row \
@@ -46,7 +46,7 @@ pub fn check(cx: &Context, report: &mut Report) {
             Some(Bypass::TheApplication(roles)) => {
                 let logins = cx.logins.in_place_of(cx.roles, &cx.row_security().sets.get(roles));
                 if !logins.is_subset(&exempt) {
-                    exempt = Rc::new(&*exempt | &logins);
+                    exempt = Arc::new(&*exempt | &logins);
                 }
                 let others = if logins.len() > MOST_ROLES as u64 { " and others" } else { "" };
                 let who = if logins.is_subset(&cx.roles.logins) { "logins" } else { "roles" };

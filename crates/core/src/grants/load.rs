@@ -8,7 +8,7 @@ use itertools::{Itertools, izip};
 use roaring::RoaringBitmap;
 
 use super::audit::{Audit, Selection};
-use super::objects::{Object, ObjectRows, Objects};
+use super::objects::{ObjectRows, Objects};
 use super::privileges::{Privileges, select_roles};
 use super::relatives::Families;
 use super::rule::{Mode, Rule};
@@ -17,6 +17,7 @@ use crate::analysis::logins::starting_roles;
 use crate::analysis::roles::{RoleSet, Roles};
 use crate::catalog::{AclItem, Grants, Privilege, RoleRows, StoredSetting};
 use crate::error::Result;
+use crate::load::Schemas;
 use crate::object_type::ObjectType;
 use crate::server::{Batch, Server};
 
@@ -31,7 +32,7 @@ struct Rows {
 /// Which of the objects that a rule selects are to be judged.
 #[derive(Clone, Copy)]
 pub struct Narrowing<'a> {
-    pub schema: Option<&'a str>,
+    pub schemas: &'a Schemas,
     /// Whether a wildcard leaves out the extension's own objects, which it grants to PUBLIC itself.
     pub spares_ours: bool,
 }
@@ -118,9 +119,11 @@ fn select(rule: &Rule, all: &Objects, families: &Families, narrowing: Narrowing)
         let partitions = objects.extract_if(.., |it| families.is_partition_of_any(it.oid, &with_relatives));
         partly_selected.extend(partitions.map(|partition| partition.schema_oid()));
     }
-    let is_in =
-        |schema: &str, object: &Object| object.schema.as_deref().unwrap_or(object).name.plain() == schema;
-    objects.retain(|object| narrowing.schema.is_none_or(|schema| is_in(schema, object)));
+    if selector.object_type != ObjectType::Database {
+        objects.retain(|object| {
+            narrowing.schemas.include(&object.schema.as_deref().unwrap_or(object).name.plain())
+        });
+    }
     Selection { objects, is_empty, unknown, with_relatives, partly_selected }
 }
 

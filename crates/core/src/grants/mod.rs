@@ -13,7 +13,7 @@ mod views;
 mod violation;
 
 pub use listing::{Row, check};
-pub use stored::validate;
+pub use stored::{named, validate};
 
 pub(crate) use audit::{Audit, Run};
 pub(crate) use findings::of as findings;
@@ -26,6 +26,7 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use crate::error::{Error, Result};
+use crate::load::Schemas;
 use crate::server::{Server, on_snapshot};
 use load::Narrowing;
 use rule::Rule;
@@ -33,7 +34,7 @@ use rule::Rule;
 /// Applies rules that must be right in every word.
 fn audit_strictly(server: &mut dyn Server, written: &[Value]) -> Result<Vec<Rc<Audit>>> {
     let rules = written.iter().map(|rule| Rule::parse(rule, server.major())).collect::<Result<_>>()?;
-    let whole = Narrowing { schema: None, spares_ours: false };
+    let whole = Narrowing { schemas: &Schemas::default(), spares_ours: false };
     let audits = on_snapshot(server, |server| load::audits(server, rules, whole))?;
     match audits.iter().find_map(|it| Some((it.rule.name.clone(), it.selection.unknown.first()?.clone()))) {
         Some((rule, unknown)) => Err(Error::UnknownInRule { rule, unknown }),

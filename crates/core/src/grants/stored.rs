@@ -12,45 +12,49 @@ use super::rule::{self, Rule};
 use crate::catalog::StoredRule;
 use crate::checks::{Extent, Finding, Kind, Severity};
 use crate::error::{Error, Result};
+use crate::load::Schemas;
 use crate::object_type::{ObjectType, Sort};
 use crate::server::Server;
 use crate::sql::some_of;
+
+/// Checks what can be checked without a database.
+pub fn named(rule: Value, major: u32) -> Result<StoredRule> {
+    // Parsed first, so that a misspelt "name" is reported as that.
+    let parsed = Rule::parse(&rule, major)?;
+    match rule::name_of(&rule).filter(|name| !name.trim_ascii().is_empty()) {
+        Some(_) => Ok(StoredRule { name: parsed.name, rule }),
+        None => {
+            Err(Error::InvalidRule { rule: parsed.name, problem: "a stored rule needs a \"name\"".into() })
+        }
+    }
+}
 
 /// Checks rules that are to be stored, and returns each as it was written, by its name.
 pub fn validate(server: &mut dyn Server, document: &str) -> Result<BTreeMap<String, Value>> {
     let written = rule::split(document)?;
     let mut by_name = BTreeMap::new();
     for rule in &written {
-        let problem =
-            |rule: &str, problem: &str| Error::InvalidRule { rule: rule.into(), problem: problem.into() };
-        // Parsed first, so that a misspelt "name" is reported as that.
-        let parsed = Rule::parse(rule, server.major())?;
-        let name = rule::name_of(rule).filter(|name| !name.trim_ascii().is_empty());
-        let name = name.ok_or_else(|| problem(&parsed.name, "a stored rule needs a \"name\""))?;
-        if by_name.insert(name.to_owned(), rule.clone()).is_some() {
-            return Err(problem(name, "two rules have this name"));
+        let StoredRule { name, rule } = named(rule.clone(), server.major())?;
+        if by_name.insert(name.clone(), rule).is_some() {
+            return Err(Error::InvalidRule { rule: name, problem: "two rules have this name".into() });
         }
     }
     super::audit_strictly(server, &written)?;
     Ok(by_name)
 }
 
-/// The stored rules, applied to one schema or to all.
+/// The stored rules, applied to some schemas or to all.
 pub struct StoredRules {
     pub audits: Vec<Rc<Audit>>,
     pub stale: Vec<Finding>,
 }
 
 impl StoredRules {
-    pub fn audit(
-        server: &mut dyn Server,
-        stored: &[StoredRule],
-        schema: Option<&str>,
-    ) -> Result<StoredRules> {
+    pub fn audit(server: &mut dyn Server, stored: &[StoredRule], schemas: &Schemas) -> Result<StoredRules> {
         let (mut rules, mut stale) = (Vec::new(), Vec::new());
         for StoredRule { name, rule } in stored {
             match Rule::parse(rule, server.major()) {
-                Ok(rule) => rules.extend(schema.is_none_or(|schema| concerns(&rule, schema)).then_some(rule)),
+                Ok(rule) => rules.extend(concerns(&rule, schemas).then_some(rule)),
                 // Such as one with MAINTAIN, restored on a server from before 17.
                 Err(error) => {
                     let cause = format!("this server cannot apply it ({error})");
@@ -58,7 +62,7 @@ impl StoredRules {
                 }
             }
         }
-        let audits = load::audits(server, rules, Narrowing { schema, spares_ours: true })?;
+        let audits = load::audits(server, rules, Narrowing { schemas, spares_ours: true })?;
         stale.extend(audits.iter().filter_map(|audit| staleness(audit)));
         Ok(StoredRules { audits, stale })
     }
@@ -84,15 +88,16 @@ fn staleness(audit: &Audit) -> Option<Finding> {
     Some(Finding { severity: Severity::Gap, ..gap })
 }
 
-fn concerns(rule: &Rule, schema: &str) -> bool {
-    let schemas = rule.objects.named_schemas();
-    rule.objects.object_type != ObjectType::Database
-        && (schemas.is_empty() || schemas.iter().any(|name| name == schema))
+fn concerns(rule: &Rule, schemas: &Schemas) -> bool {
+    match (rule.objects.object_type, rule.objects.named_schemas()) {
+        (ObjectType::Database, _) => schemas.only.is_empty(),
+        (_, named) => named.is_empty() || named.iter().any(|name| schemas.include(name)),
+    }
 }
 
 fn stale_rule(name: &str, effect: &str, cause: &str, names: Vec<String>) -> Finding {
     let detail = format!("Grant rule \"{name}\" {effect}, because {cause}.");
-    let evidence = format!("promise_guard.grant_rules has the rule, and {cause}");
+    let evidence = format!("the rule is declared, and {cause}");
     Finding {
         extent: Extent { names, ..Extent::default() },
         ..breach(Kind::StaleGrantRule, name.into(), detail, evidence, None)

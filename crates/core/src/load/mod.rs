@@ -11,5 +11,5 @@ mod scope;
 mod suspects;
 
 pub use everything::everything;
-pub use scope::Scope;
+pub use scope::{Schemas, Scope};
 pub use suspects::{all_promises, suspects};

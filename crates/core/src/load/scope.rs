@@ -1,4 +1,4 @@
-//! The schema that a caller asked about, and the relations that its findings can rest on.
+//! The schemas that a caller asked about, and the relations that their findings can rest on.
 
 use serde::Deserialize;
 
@@ -8,10 +8,32 @@ use crate::server::{Batch, Oid, Query, Server};
 /// Beyond this, one pass over each catalog is cheaper than a lookup for each relation.
 const LARGEST_REGION: usize = 1000;
 
+/// By their stored names.
+#[derive(Clone, Default)]
+pub struct Schemas {
+    /// Empty for every schema.
+    pub only: Vec<String>,
+    pub except: Vec<String>,
+}
+
+impl Schemas {
+    /// None stands for every schema.
+    pub fn one(schema: Option<&str>) -> Schemas {
+        Schemas { only: schema.map(Into::into).into_iter().collect(), except: Vec::new() }
+    }
+
+    pub fn include(&self, name: &str) -> bool {
+        let is_in = |names: &[String]| names.iter().any(|it| it == name);
+        (self.only.is_empty() || is_in(&self.only)) && !is_in(&self.except)
+    }
+}
+
 #[derive(Default)]
 pub struct Scope {
-    /// None for every schema.
-    pub schema: Option<Oid>,
+    only: Vec<Oid>,
+    except: Vec<Oid>,
+    /// An `UnknownSchema` for each name that this database lacks.
+    pub missing: Vec<Error>,
     /// None for the whole catalog.
     region: Option<Vec<Oid>>,
 }
@@ -29,19 +51,47 @@ struct Region {
 }
 
 impl Scope {
-    /// Looks a schema up by its stored name. `None` stands for every schema.
-    pub fn resolve(server: &mut dyn Server, schema: Option<&str>) -> Result<Scope> {
-        let Some(name) = schema else { return Ok(Scope::default()) };
-        let region = Query::new(include_str!("region.sql")).text(name).text(&*LARGEST_REGION.to_string());
-        let (mut batch, mut found) = (Batch::<(Lookup, Region)>::default(), Default::default());
-        batch.add(Query::new(include_str!("scope.sql")).text(name), |found, lookup| found.0 = lookup);
-        batch.add(region, |found, region| found.1 = region);
+    /// It is an error if none of the schemas to be scanned exists.
+    pub fn resolve(server: &mut dyn Server, schemas: &Schemas) -> Result<Scope> {
+        if let Some(both) = schemas.only.iter().find(|name| schemas.except.contains(name)) {
+            return Err(Error::BadArgument(format!("schema \"{both}\" is both asked for and left out")));
+        }
+        let (mut batch, mut found) = (Batch::<(Vec<Lookup>, Vec<Region>)>::default(), Default::default());
+        let names = || schemas.only.iter().chain(&schemas.except);
+        for name in names() {
+            batch.add(Query::new(include_str!("scope.sql")).text(&**name), |found, lookup| {
+                found.0.push(lookup)
+            });
+        }
+        for name in &schemas.only {
+            let region =
+                Query::new(include_str!("region.sql")).text(&**name).text(&*LARGEST_REGION.to_string());
+            batch.add(region, |found, region| found.1.push(region));
+        }
         batch.run(server, &mut found)?;
 
-        let (Lookup { oid, similar }, region) = found;
-        let schema = Some(oid.ok_or_else(|| Error::UnknownSchema { name: name.into(), similar })?);
-        let is_enough = !region.is_incomplete && region.relations.len() < LARGEST_REGION;
-        Ok(Scope { schema, region: is_enough.then_some(region.relations) })
+        let ((lookups, regions), mut scope) = (found, Scope::default());
+        for (place, (name, Lookup { oid, similar })) in names().zip(lookups).enumerate() {
+            match oid {
+                Some(oid) if place < schemas.only.len() => scope.only.push(oid),
+                Some(oid) => scope.except.push(oid),
+                None => scope.missing.push(Error::UnknownSchema { name: name.clone(), similar }),
+            }
+        }
+        if schemas.only.is_empty() {
+            return Ok(scope);
+        } else if scope.only.is_empty() {
+            return Err(scope.missing.swap_remove(0));
+        }
+        let region: Vec<Oid> = regions.iter().flat_map(|region| &region.relations).copied().collect();
+        let is_enough = regions.iter().all(|region| !region.is_incomplete) && region.len() < LARGEST_REGION;
+        Ok(Scope { region: is_enough.then_some(region), ..scope })
+    }
+
+    /// What is in no schema is left out only where some schemas are asked for.
+    pub fn includes(&self, schema: Option<Oid>) -> bool {
+        let is_in = |oids: &[Oid]| schema.is_some_and(|schema| oids.contains(&schema));
+        (self.only.is_empty() || is_in(&self.only)) && !is_in(&self.except)
     }
 
     pub(super) fn region(&self) -> Option<&[Oid]> {

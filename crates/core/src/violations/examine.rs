@@ -119,11 +119,7 @@ impl Promise {
     }
 
     /// None, and a notice of why, where moving the rows could do harm.
-    pub(super) fn quarantine(
-        &self,
-        server: &mut dyn DataServer,
-        examined: &Examination,
-    ) -> Result<Option<String>> {
+    pub fn quarantine(&self, server: &mut dyn DataServer, examined: &Examination) -> Result<Option<String>> {
         let Listing { quarantine, .. } = &examined.listing;
         if examined.outcome.is_err() || quarantine.queries.is_empty() {
             return Ok(None);

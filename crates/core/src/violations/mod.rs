@@ -17,6 +17,7 @@ pub use promises::Promise;
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
+use crate::load::Schemas;
 use crate::server::{Oid, Rows, Server, Statement};
 use examine::Examiner;
 
@@ -48,44 +49,54 @@ pub trait DataServer: Server {
     /// Within `rolled_back`, runs a query that may not write, on a new snapshot.
     fn read(&mut self, role: RunAs, settings: &[(&str, &str)], query: Statement) -> Result<Rows>;
 
+    /// Whether it can take on a table owner's rights such that the owner's code finds no way back.
+    fn can_become_owners(&self) -> bool;
+
     fn notice(&mut self, message: String);
+
+    /// Called before each promise.
+    fn progress(&mut self, _done: usize, _total: usize, _next: &Promise) {}
 }
 
 fn examiner(sample_size: i32) -> Result<Examiner> {
     let sample_size = usize::try_from(sample_size).ok().filter(|size| *size <= LARGEST_SAMPLE);
-    let sample_size = sample_size
-        .ok_or_else(|| Error::BadArgument(format!("p_sample must be between 0 and {LARGEST_SAMPLE}")))?;
+    let sample_size = sample_size.ok_or_else(|| {
+        Error::BadArgument(format!("the size of the sample must be between 0 and {LARGEST_SAMPLE}"))
+    })?;
     Ok(Examiner { sample_size, doubted: Default::default() })
 }
 
-/// One promise, broken or not, with the statement that quarantines its offending rows. Only constraints of one
-/// name on two domains are several.
+/// One promise, broken or not. Only constraints of one name on two domains are several.
 pub fn examine(
     server: &mut dyn DataServer,
     object: &str,
     relation: Option<&str>,
     sample_size: i32,
-) -> Result<Vec<(Promise, Examination, Option<String>)>> {
-    let mut examiner = examiner(sample_size)?;
+) -> Result<Vec<(Promise, Examination)>> {
+    let examiner = examiner(sample_size)?;
     let promises = promises::named(server, object, relation)?;
-    let examine = |promise: Promise| {
-        let examination = promise.examine(server, &mut examiner)?;
-        let quarantine = promise.quarantine(server, &examination)?;
-        Ok((promise, examination, quarantine))
-    };
-    promises.into_iter().map(examine).collect()
+    examine_each(server, promises, examiner)
 }
 
 pub fn find(
     server: &mut dyn DataServer,
-    schema: Option<&str>,
+    schemas: &Schemas,
     all: bool,
     sample_size: i32,
 ) -> Result<Vec<(Promise, Examination)>> {
-    let mut examiner = examiner(sample_size)?;
-    let promises = promises::promises(server, schema, all)?;
+    let examiner = examiner(sample_size)?;
+    let promises = promises::promises(server, schemas, all)?;
+    examine_each(server, promises, examiner)
+}
+
+fn examine_each(
+    server: &mut dyn DataServer,
+    promises: Vec<Promise>,
+    mut examiner: Examiner,
+) -> Result<Vec<(Promise, Examination)>> {
     let (total, mut last_notice) = (promises.len(), Instant::now());
     let examine = |(before, promise): (usize, Promise)| {
+        server.progress(before, total, &promise);
         let examination = promise.examine(server, &mut examiner)?;
         if last_notice.elapsed() >= NOTICE_EVERY {
             server.notice(format!(

@@ -5,7 +5,8 @@ use itertools::{Itertools, chain};
 use crate::catalog::{Catalog, Constraint, ConstraintKind, RelationKind};
 use crate::checks::{Kind, Place, Subject};
 use crate::error::{Error, Result};
-use crate::scan::{Depth, Scan, scan};
+use crate::load::{Schemas, Scope};
+use crate::scan::{Request, Scan, scan};
 use crate::server::{Oid, Server};
 use crate::sql::some_of;
 use crate::{load, name};
@@ -43,15 +44,19 @@ pub(super) enum What {
 }
 
 /// Those that are broken, or with `all` every one of the scope.
-pub fn promises(server: &mut dyn Server, schema: Option<&str>, all: bool) -> Result<Vec<Promise>> {
-    scan(server, schema, Depth::Suspects, |server, Scan { mut catalog, scope, findings, .. }| {
+pub fn promises(server: &mut dyn Server, schemas: &Schemas, all: bool) -> Result<Vec<Promise>> {
+    let request = Request { schemas: schemas.clone(), ..Request::default() };
+    scan(server, &request, |server, Scan { mut catalog, mut scope, findings, .. }| {
+        if !scope.missing.is_empty() {
+            return Err(scope.missing.swap_remove(0));
+        }
         if all {
             load::all_promises(server, &scope, &mut catalog)?;
         }
         let broken = findings.iter().filter(|finding| KINDS_ABOUT_DATA.contains(&finding.kind));
         let broken = broken
             .filter_map(|finding| Some((finding.subject?, finding.kind == Kind::UninheritedConstraint)));
-        let others = declared(&catalog, scope.schema).filter(|_| all).map(|subject| (subject, false));
+        let others = declared(&catalog, &scope).filter(|_| all).map(|subject| (subject, false));
         let found = broken
             .chain(others)
             .filter_map(|(subject, is_inherited)| promise(&catalog, subject, is_inherited));
@@ -70,7 +75,7 @@ pub fn named(server: &mut dyn Server, object: &str, relation: Option<&str>) -> R
     let no_match =
         || Error::NoPromise(object.to_owned() + &relation.map(|it| format!(" on {it}")).unwrap_or_default());
     let schema = name::schema_of(object).and_then(name::plain).ok_or_else(no_match)?;
-    let mut found = promises(server, Some(&schema), true)?;
+    let mut found = promises(server, &Schemas::one(Some(&schema)), true)?;
     found.retain(|promise| {
         let is_on = |typed: &str| promise.relation.as_ref().is_some_and(|printed| name::same(typed, printed));
         name::same(object, &promise.object) && relation.is_none_or(is_on)
@@ -83,9 +88,8 @@ pub fn named(server: &mut dyn Server, object: &str, relation: Option<&str>) -> R
 }
 
 /// A partition's copy of a promise is examined with the original, unless that is in another schema.
-fn declared(catalog: &Catalog, scope: Option<Oid>) -> impl Iterator<Item = Subject> {
-    let is_in_scope =
-        move |schema: Oid| scope.is_none_or(|scope| scope == schema) && !catalog.is_system_schema(schema);
+fn declared<'a>(catalog: &'a Catalog, scope: &'a Scope) -> impl Iterator<Item = Subject> + 'a {
+    let is_in_scope = move |schema: Oid| scope.includes(Some(schema)) && !catalog.is_system_schema(schema);
     let has_parent_in_scope = move |table: Oid| {
         catalog.inheritance.parents(table).iter().any(|parent| is_in_scope(catalog.relation(*parent).schema))
     };

@@ -4,6 +4,8 @@ SELECT format('%s%s', CASE WHEN NOT $3::boolean THEN 'ONLY ' END, c.oid::regclas
        row_security_active(c.oid) AS is_filtered,
        has_table_privilege(c.oid, 'SELECT') AS caller_can_read,
        pg_has_role(c.relowner, 'USAGE') AS caller_has_owners_rights,
+       pg_get_userbyid(c.relowner) = ALL (ARRAY[session_user, current_user]) AS is_logged_in_as_owner,
+       quote_ident(pg_get_userbyid(c.relowner)) AS owner_name,
        current_setting('restrict_nonsystem_relation_kind', true) IS NOT NULL AS can_refuse_views,
        (SELECT coalesce(sum(relpages), 0)::int8 FROM pg_class WHERE oid = ANY ($2::oid[])) AS pages,
        -- The planner evaluates the constant parts of these for any query on the table.

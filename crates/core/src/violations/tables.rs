@@ -17,6 +17,8 @@ pub struct Table {
     is_filtered: bool,
     caller_can_read: bool,
     caller_has_owners_rights: bool,
+    is_logged_in_as_owner: bool,
+    owner_name: String,
     pub can_refuse_views: bool,
     pub pages: u64,
     trees: String,
@@ -45,12 +47,21 @@ pub fn runs_code(server: &mut dyn Server, trees: &str) -> Result<bool> {
 }
 
 /// The owner is that of the first table.
-pub fn reader(server: &mut dyn Server, tables: &[Table], promise_runs_code: bool) -> Result<RunAs> {
+pub fn reader(server: &mut dyn DataServer, tables: &[Table], promise_runs_code: bool) -> Result<RunAs> {
     let refuse = |reason: String| Err(Error::CannotExamine(reason));
     if let Some(table) = tables.iter().find(|table| table.is_filtered) {
         return refuse(format!("row security on {} would hide rows from the current user", table.name));
     }
-    let own = &tables[0];
+    let (own, trees) = (&tables[0], tables.iter().map(|table| table.trees.as_str()).collect::<String>());
+    if !server.can_become_owners() {
+        return match !own.is_logged_in_as_owner && (promise_runs_code || runs_code(server, &trees)?) {
+            true => refuse(format!(
+                "reading {} may run code of its owner, so connect as {} to examine it",
+                own.name, own.owner_name
+            )),
+            false => Ok(RunAs::Caller),
+        };
+    }
     // Anyone else could borrow the owner's rights, through a temporary view that the owner's code reads.
     if !own.caller_has_owners_rights {
         return match promise_runs_code {
@@ -61,9 +72,8 @@ pub fn reader(server: &mut dyn Server, tables: &[Table], promise_runs_code: bool
             false => Ok(RunAs::Caller),
         };
     }
-    let trees: Vec<&str> = tables.iter().map(|table| table.trees.as_str()).collect();
     if !promise_runs_code {
-        let plans_code = runs_code(server, &trees.concat())?;
+        let plans_code = runs_code(server, &trees)?;
         return Ok(if plans_code { RunAs::PlannedByOwner(own.owner) } else { RunAs::Caller });
     }
     match tables.iter().find(|table| !table.caller_can_read) {

@@ -1,16 +1,18 @@
 //! Makes waivers from findings. Storing them is the host's business.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
 
 use itertools::Itertools;
 
 use super::covers::{self, Covers};
-use super::{Key, Waiver, Waivers, key_of};
+use super::{Key, Waiver, Waivers, key_of, spell_as_printed};
 use crate::catalog::StoredWaiver;
 use crate::checks::{Finding, Kind, Severity};
 use crate::error::{Error, Result};
 use crate::grants::{Audit, Object, Run, StoredRules, Violation};
-use crate::scan::{Depth, Scan, scan};
+use crate::name;
+use crate::scan::{Request, Scan, scan};
 use crate::server::{Interrupts, Server};
 
 const MOST_REASON_BYTES: usize = 10_000;
@@ -28,8 +30,8 @@ pub fn check_reason(reason: &str) -> Result<()> {
 }
 
 pub struct Change {
-    /// The ids of the stored waivers that the new ones replace.
-    pub replaced: Vec<String>,
+    /// The place of a new waiver, and the id of an old one that it replaces.
+    pub replaced: Vec<(usize, String)>,
     pub waivers: Vec<Waiver>,
 }
 
@@ -110,41 +112,68 @@ impl Drafts {
 
 impl Change {
     pub(super) fn new(waivers: Vec<Waiver>, stored: &[StoredWaiver]) -> Change {
-        let identities: HashSet<_> = waivers.iter().map(Waiver::identity).collect();
-        let is_replaced =
-            |old: &&StoredWaiver| Waiver::read(old).is_some_and(|old| identities.contains(&old.identity()));
-        Change { replaced: stored.iter().filter(is_replaced).map(|old| old.id.clone()).collect(), waivers }
+        let places: HashMap<_, usize> = waivers.iter().map(Waiver::identity).zip(0..).collect();
+        let replaced = stored
+            .iter()
+            .filter_map(|old| Some((*places.get(&Waiver::read(old)?.identity())?, old.id.clone())));
+        Change { replaced: replaced.collect(), waivers }
     }
 }
 
-/// A waiver for each finding that a scan of the schema shows now.
-pub fn to_waive_all(server: &mut dyn Server, kind: Option<&str>, schema: Option<&str>) -> Result<Change> {
-    let kind =
-        kind.map(|name| Kind::named(name).ok_or_else(|| Error::UnknownKind(name.into()))).transpose()?;
-    let is_wanted = |other: Kind| kind.is_none_or(|kind| kind == other);
-    scan(server, schema, Depth::Suspects, |server, scan| {
+/// Which of the findings that show are to be waived.
+#[derive(Default)]
+pub struct Choice<'a> {
+    pub kind: Option<&'a str>,
+    /// Or a grant rule's name.
+    pub object: Option<&'a str>,
+}
+
+/// A waiver for each finding that a scan shows now. It is an error if an object is asked for that has none, waived
+/// or not.
+pub fn to_waive_all(server: &mut dyn Server, request: &Request, choice: &Choice) -> Result<Change> {
+    let kind = choice.kind.map(|name| Kind::named(name).ok_or_else(|| Error::UnknownKind(name.into())));
+    let kind = kind.transpose()?;
+    let is_of_kind = |other: Kind| kind.is_none_or(|kind| kind == other);
+    let is_named = |printed: &str| choice.object.is_none_or(|typed| name::same(typed, printed));
+    scan(server, request, |server, mut scan| {
+        if !scan.scope.missing.is_empty() {
+            return Err(scan.scope.missing.swap_remove(0));
+        }
+        spell_as_printed(&mut scan);
         let (stored, mut drafts) = (&scan.catalog.waivers, Drafts::default());
-        let StoredRules { audits, stale } = StoredRules::audit(server, &scan.catalog.grant_rules, schema)?;
+        let StoredRules { audits, stale } =
+            StoredRules::audit(server, &scan.catalog.grant_rules, &request.schemas)?;
         // A stored setting shows in every schema, and is not one schema's to accept.
-        let own = || scan.findings.iter().filter(|finding| schema.is_none() || finding.subject.is_some());
-        let findings = || own().chain(&stale).filter(|finding| is_wanted(finding.kind));
+        let own = scan.findings.iter().filter(|it| request.schemas.only.is_empty() || it.subject.is_some());
+        let findings =
+            own.chain(&stale).filter(|it| is_of_kind(it.kind) && is_named(&it.object)).collect_vec();
         let in_force = Waivers::in_force(stored);
         // A waiver that is replaced may have hidden a twin of the finding that shows.
-        let showing: HashSet<Key> = findings().filter(|it| !in_force.hide(&scan, it)).map(key_of).collect();
-        let showing = findings().filter(|finding| showing.contains(&key_of(finding))).collect_vec();
+        let showing: HashSet<Key> =
+            findings.iter().filter(|it| !in_force.hide(&scan, it)).map(|it| key_of(it)).collect();
+        let showing =
+            findings.iter().copied().filter(|finding| showing.contains(&key_of(finding))).collect_vec();
         drafts.add_findings(&scan, &showing, server.interrupts())?;
-        for audit in audits.iter().filter(|audit| is_wanted(audit.kind())) {
+        for audit in audits.iter().filter(|audit| is_of_kind(audit.kind())) {
+            let is_wanted =
+                |it: &&Rc<Object>| choice.object == Some(&audit.rule.name) || is_named(&it.qualified());
             for run in audit.runs() {
-                run.objects.iter().try_for_each(|object| drafts.add_violations(audit, &run, object))?;
+                run.objects
+                    .iter()
+                    .filter(is_wanted)
+                    .try_for_each(|it| drafts.add_violations(audit, &run, it))?;
             }
         }
-        Ok(Change::new(drafts.news(stored), stored))
+        match choice.object.filter(|_| findings.is_empty() && drafts.iter().next().is_none()) {
+            Some(object) => Err(Error::BadArgument(format!("no finding matches {object}"))),
+            None => Ok(Change::new(drafts.news(stored), stored)),
+        }
     })
 }
 
 /// For the waivers that 0.2.0 made, by their ids: the extent of what each hides now.
 pub fn narrowed(server: &mut dyn Server) -> Result<BTreeMap<String, Covers>> {
-    scan(server, None, Depth::Suspects, |server, scan| {
+    scan(server, &Request::default(), |server, scan| {
         let in_force = Waivers::in_force(&scan.catalog.waivers);
         let hiding = |finding| {
             let waivers = in_force.on(&key_of(finding)).iter();

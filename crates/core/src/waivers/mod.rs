@@ -3,9 +3,13 @@
 mod change;
 mod covers;
 mod target;
+mod typed;
 
-pub use change::{Change, check_reason, narrowed, to_waive_all};
+pub use change::{Change, Choice, check_reason, narrowed, to_waive_all};
 pub use target::Target;
+pub use typed::check;
+
+pub(crate) use typed::spell_as_printed;
 
 use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
@@ -22,21 +26,22 @@ use covers::Covers;
 /// What a waiver covers: all that its finding was when it was made.
 #[derive(Clone, PartialEq, Serialize)]
 pub struct Waiver {
-    kind: Kind,
-    object: String,
-    relation: Option<String>,
-    severity: Severity,
-    rule: Option<String>,
-    role: Option<String>,
+    pub kind: Kind,
+    pub object: String,
+    pub relation: Option<String>,
+    pub severity: Severity,
+    pub rule: Option<String>,
+    pub role: Option<String>,
     /// The finding's extent, or a grant finding's privileges.
-    covers: Covers,
+    pub covers: Covers,
 }
 
 /// What findings are told apart by: kind, object and relation.
 type Key = (Kind, String, Option<String>);
 
 fn key(kind: Kind, object: &str, relation: Option<&str>) -> Key {
-    let counts = kind.is_on_one_table() || name::blanket_schema(object).is_some();
+    // That of a violation is its object again.
+    let counts = kind.is_on_one_table() && !kind.is_a_violation() || name::blanket_schema(object).is_some();
     (kind, object.into(), relation.filter(|_| counts).map(Into::into))
 }
 
@@ -122,7 +127,7 @@ impl Waivers {
 
     fn on_grants(&self, audit: &Audit, object: &Object) -> &[Counted] {
         match self.touch(audit) {
-            true => self.on(&(audit.kind(), object.qualified(), audit.relation(object))),
+            true => self.on(&key(audit.kind(), &object.qualified(), None)),
             false => &[],
         }
     }
@@ -160,7 +165,7 @@ impl Waivers {
     }
 
     /// Each waiver's id, with the number of findings that it has hidden.
-    pub fn counts(self) -> Vec<(String, i64)> {
+    pub fn counts(self) -> HashMap<String, i64> {
         self.by_key.into_values().flatten().map(|waiver| (waiver.id, waiver.findings.get())).collect()
     }
 }

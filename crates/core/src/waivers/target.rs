@@ -12,7 +12,7 @@ use crate::checks::{Finding, Kind, Severity};
 use crate::error::{Error, Result};
 use crate::grants::{Audit, StoredRules};
 use crate::name;
-use crate::scan::{Depth, Scan, scan};
+use crate::scan::{Request, Scan, scan};
 use crate::server::{Interrupts, Server, on_snapshot, select};
 use crate::sql::some_of;
 
@@ -36,10 +36,10 @@ impl<'a> Target<'a> {
         })
     }
 
-    pub fn to_waive(&self, server: &mut dyn Server) -> Result<Change> {
-        scan(server, None, Depth::Suspects, |server, scan| {
+    pub fn to_waive(&self, server: &mut dyn Server, request: &Request) -> Result<Change> {
+        scan(server, request, |server, scan| {
             let StoredRules { mut audits, stale } =
-                StoredRules::audit(server, &scan.catalog.grant_rules, None)?;
+                StoredRules::audit(server, &scan.catalog.grant_rules, &request.schemas)?;
             audits.retain(|audit| audit.kind() == self.kind);
             let findings = scan.findings.iter().chain(&stale).filter(|it| it.kind == self.kind).collect_vec();
             let drafts = self.drafts(&scan, &findings, &audits, server.interrupts())?;

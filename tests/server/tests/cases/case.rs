@@ -135,6 +135,10 @@ impl Case<'_> {
             "SELECT nspname FROM pg_namespace WHERE oid >= 16384 AND nspname !~ '^(pg_|lab$|promise_guard$)'";
         let schemas = self.cluster.connect_to("subject", "postgres").run(schemas);
         self.cluster.hosts_agree("subject", &Vec::from_iter(schemas.iter().map(String::as_str)))?;
+        // Under another session's lock, each would wait for a second on each promise.
+        if self.others.is_empty() {
+            self.cluster.violations_agree("subject")?;
+        }
         self.holds(
             "SELECT promises_kept() = (count(*) FILTER (WHERE severity = 'breach') = 0)
                 AND coalesce(bool_and(detail LIKE '_%.' AND evidence <> '' AND coalesce(fix, ';') LIKE '%;'

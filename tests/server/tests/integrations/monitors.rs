@@ -1,27 +1,17 @@
-//! The files in examples/, each with the real program at the other end.
+//! The examples for monitors.
 
 use std::collections::BTreeSet;
-use std::io::{Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
-use server_tests::{Cluster, output, read, repository, wait_until};
+use server_tests::{Cluster, Outcome, free_port, output, python_tool, read, repository, wait_until};
 
-const BREAK: &str = "CREATE TABLE t (a int PRIMARY KEY DEFERRABLE); ALTER TABLE t DISABLE TRIGGER ALL; INSERT INTO t VALUES (1), (1)";
-
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).unwrap();
-    }
-}
+use crate::{BREAK, Running, metrics_page};
 
 #[test]
 fn postgres_exporter_publishes_the_findings_and_the_zeros() {
     let cluster = Cluster::start();
-    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let address = format!("127.0.0.1:{}", free_port());
     let mut exporter = cluster.client("/usr/bin/prometheus-postgres-exporter");
     exporter.env(
         "DATA_SOURCE_NAME",
@@ -32,11 +22,8 @@ fn postgres_exporter_publishes_the_findings_and_the_zeros() {
         .arg("--extend.query-path")
         .arg(repository("examples/prometheus/queries.yaml"));
     let _exporter = Running(exporter.stderr(Stdio::null()).spawn().unwrap());
-    wait_until("the exporter listens", || TcpStream::connect(address).is_ok());
     let breaches = || {
-        let (mut connection, mut page) = (TcpStream::connect(address).unwrap(), String::new());
-        connection.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
-        connection.read_to_string(&mut page).unwrap();
+        let page = metrics_page(&address);
         let series = "pg_promise_guard_findings{datname=\"postgres\",kind=\"disabled_constraint_trigger\"";
         let line = page.lines().find(|line| line.starts_with(series) && line.contains("severity=\"breach\""));
         line.map(|line| line.rsplit_once(' ').unwrap().1.to_owned())
@@ -51,9 +38,10 @@ fn postgres_exporter_publishes_the_findings_and_the_zeros() {
 
 #[test]
 fn the_alerts_fire_on_a_breach_and_on_silence() {
-    for (command, file) in
-        [("check", "examples/prometheus/alerts.yaml"), ("test", "tests/server/tests/alerts.yaml")]
-    {
+    for (command, file) in [
+        ("check", "examples/prometheus/alerts.yaml"),
+        ("test", "tests/server/tests/integrations/alerts.yaml"),
+    ] {
         output(Command::new("promtool").args([command, "rules"]).arg(repository(file)), b"").unwrap();
     }
 }
@@ -69,6 +57,27 @@ fn the_netchecks_rule_fails_on_a_breach_and_on_an_error() {
     assert_eq!(status(), "fail");
     cluster.connect().run("DROP TABLE t; DROP EXTENSION pg_promise_guard");
     assert_eq!(status(), "fail");
+}
+
+#[test]
+fn the_manuals_netchecks_command_fails_where_netcheck_itself_does_not() {
+    let cluster = Cluster::start();
+    let here = format!("host={} user=monitor dbname=postgres", cluster.host());
+    cluster.write(
+        "netchecks.json",
+        read("examples/netchecks.json").replace("postgresql://monitor@localhost/postgres", &here),
+    );
+    let manual = read("docs/monitoring.md");
+    let command =
+        manual.lines().find(|line| line.starts_with("netcheck run")).unwrap().replace("examples/", "");
+    let code = |command: &str| {
+        let mut shell = cluster.client("/bin/sh");
+        shell.env("PATH", format!("{}:/usr/bin", python_tool("").display())).current_dir(cluster.host());
+        Outcome::of(shell.args(["-c", command])).code
+    };
+    assert_eq!(code(&command), 0);
+    cluster.connect().run(BREAK);
+    assert_eq!((code(&command), code(command.split('|').next().unwrap())), (1, 0));
 }
 
 #[test]
@@ -149,6 +158,6 @@ fn pg_cron_turns_the_watch_red() {
     assert_eq!(db.value(status), "holds|no breaches");
     db.run(BREAK);
     wait_until("the next minute's run", || {
-        db.value(status) == "broken|disabled_constraint_trigger on public.t_pkey"
+        db.value(status) == "broken|disabled_constraint_trigger on public.t_pkey (table public.t)"
     });
 }

@@ -1,17 +1,10 @@
-//! The `promise-guard` program, as a user runs it.
+//! Exit codes, many databases, and the choice of schemas.
 
 use std::time::Duration;
 
 use server_tests::{Cluster, client_program};
 
-const GAP: &str = "CREATE TABLE t (a int PRIMARY KEY DEFERRABLE); ALTER TABLE t ADD CHECK (a > 0) NOT VALID";
-const BREACH: &str = "ALTER TABLE t DISABLE TRIGGER ALL";
-
-fn without_extension() -> Cluster {
-    let cluster = Cluster::start();
-    cluster.connect().run("DROP EXTENSION pg_promise_guard");
-    cluster
-}
+use crate::{BREACH, GAP, without_extension};
 
 #[test]
 fn the_exit_code_is_the_verdict() {
@@ -29,26 +22,6 @@ fn the_exit_code_is_the_verdict() {
     assert_eq!(codes(), [1, 1, 0]);
     assert_eq!(cluster.promise_guard(&["scan"]).code, 1);
     assert_eq!(cluster.promise_guard(&["scan", "--format", "yaml"]).code, 2);
-}
-
-#[test]
-fn the_text_report_has_breaches_first_and_names_stay_text() {
-    let cluster = without_extension();
-    cluster.connect().run(
-        "CREATE TABLE t (a int); CREATE RULE keep AS ON DELETE TO t DO INSTEAD NOTHING; ALTER TABLE t DISABLE RULE keep;
-         CREATE TABLE \"\x1b[2J\n\" (a int); ALTER TABLE \"\x1b[2J\n\" ENABLE ROW LEVEL SECURITY",
-    );
-    let expected = r#"breach disabled_rule: public.keep on public.t
-  Statements skip this rule, and the fix does not apply it to those that ran meanwhile.
-  Fix:
-    ALTER TABLE public.t ENABLE RULE keep;
-
-gap unenforced_rls: public."\u{1b}[2J\n"
-  Row security has no policy and is not forced, so the owner postgres sees every row and the roles that it binds see none.
-
-Promises broken: 1 breach and 1 gap in 1 database.
-"#;
-    assert_eq!(cluster.promise_guard(&["scan"]).stdout, expected);
 }
 
 #[test]
@@ -113,9 +86,62 @@ fn one_command_scans_every_database() {
 #[test]
 fn a_scan_takes_at_most_eight_round_trips() {
     let cluster = Cluster::start();
-    cluster.psql("postgres", include_str!("everything.sql")).unwrap();
+    cluster.psql("postgres", include_str!("../everything.sql")).unwrap();
     for (arguments, most) in [(&["scan"][..], 7), (&["scan", "-n", "app"], 8)] {
         let (outcome, trips) = cluster.promise_guard_over_link(arguments, Duration::ZERO);
         assert_eq!((outcome.code, trips), (1, most), "{}", outcome.stdout);
     }
+}
+
+#[test]
+fn databases_that_pg_hba_closes_are_passed_over_and_none_at_all_is_no_verdict() {
+    let cluster = without_extension();
+    cluster.connect().run("CREATE DATABASE provider");
+    cluster.write("data/pg_hba.conf", "local provider monitor reject\nlocal all all trust\n");
+    cluster.restart();
+    let outcome = cluster.promise_guard(&["scan", "--all-databases"]);
+    assert!(outcome.code == 0 && outcome.stderr.contains("passed over database \"provider\""), "{outcome:?}");
+    assert_eq!(cluster.promise_guard(&["scan", "-d", "provider"]).code, 2);
+
+    cluster.connect().run("REVOKE ALL ON DATABASE postgres FROM PUBLIC");
+    let outcome =
+        cluster.promise_guard(&["scan", "--all-databases", "-d", "template1", "--format", "prometheus"]);
+    assert!(
+        outcome.code == 2 && outcome.stdout.contains("\npg_promise_guard_scan_failed 1\n"),
+        "{outcome:?}"
+    );
+}
+
+#[test]
+fn schemas_are_chosen_or_left_out_and_a_name_must_match() {
+    let cluster = without_extension();
+    cluster.connect().run("CREATE DATABASE other");
+    for schema in ["a", "b", "c"] {
+        cluster.connect().run(&format!("CREATE SCHEMA {schema}; SET search_path = {schema}; {GAP}"));
+    }
+    let found = |options: &[&str]| {
+        let outcome = cluster.promise_guard(&[&["scan", "--format", "json"], options].concat());
+        let databases = outcome.json()["databases"].take();
+        let findings = databases.as_array().unwrap().iter().flat_map(|it| it["findings"].as_array().unwrap());
+        (outcome.code, String::from_iter(findings.map(|it| &it["object"].as_str().unwrap()[..1])))
+    };
+    assert_eq!(found(&["-n", "a", "-n", "c"]), (0, "ac".into()));
+    assert_eq!(found(&["-N", "a"]), (0, "bc".into()));
+    for options in [&["-N", "typo"][..], &["-n", "a", "-n", "typo"], &["-n", "a", "-N", "a"]] {
+        assert_eq!(found(options), (2, String::new()), "{options:?}");
+    }
+    assert_eq!(found(&["--all-databases", "-N", "b"]), (0, "ac".into()));
+    assert_eq!(found(&["--all-databases", "-n", "b"]), (0, "b".into()));
+    assert_eq!(found(&["--all-databases", "-n", "typo"]).0, 2);
+    assert_eq!(found(&["-d", "postgres", "-d", "other", "-n", "b"]), (2, "b".into()));
+}
+
+#[test]
+fn databases_of_one_name_on_two_servers_are_told_apart() {
+    let (one, two) = (without_extension(), without_extension());
+    let [first, second] = [&one, &two].map(|cluster| format!("host={} dbname=postgres", cluster.host()));
+    let databases =
+        one.promise_guard(&["scan", "-d", &first, "-d", &second, "--format", "json"]).json()["databases"]
+            .take();
+    assert_eq!(databases[1]["name"], format!("{}:5432/postgres", two.host()));
 }

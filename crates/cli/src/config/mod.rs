@@ -1,0 +1,191 @@
+//! `promise-guard.toml`: waivers and grant rules that are reviewed like code.
+
+mod edit;
+pub mod time;
+
+use std::collections::HashSet;
+use std::io::{ErrorKind, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use promise_guard_core::catalog::{StoredRule, StoredWaiver};
+use promise_guard_core::checks::Severity;
+use promise_guard_core::error::{Error, Result};
+use promise_guard_core::load::Schemas;
+use promise_guard_core::scan::{MAJORS, Request};
+use promise_guard_core::{grants, name, waivers};
+use serde::Deserialize;
+use toml::Spanned;
+
+const USUAL_NAME: &str = "promise-guard.toml";
+const MOST_BYTES: u64 = 64 << 20;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct File {
+    #[serde(default)]
+    waiver: Vec<Spanned<WrittenWaiver>>,
+    #[serde(default)]
+    grant_rule: Vec<Spanned<toml::Table>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenWaiver {
+    kind: String,
+    object: String,
+    relation: Option<String>,
+    severity: Option<Severity>,
+    rule: Option<String>,
+    role: Option<String>,
+    #[serde(default)]
+    covers: Vec<String>,
+    reason: String,
+    until: Option<Spanned<toml::Value>>,
+    databases: Option<Vec<String>>,
+}
+
+pub struct Entry<T> {
+    pub value: T,
+    pub line: usize,
+    /// None for every database.
+    databases: Option<Vec<String>>,
+}
+
+pub struct Config {
+    pub path: PathBuf,
+    text: String,
+    /// Each one's id is its place here.
+    pub waivers: Vec<Entry<StoredWaiver>>,
+    rules: Vec<Entry<StoredRule>>,
+}
+
+/// What is wrong, and where in the text.
+type Problem = (Range<usize>, String);
+
+impl Config {
+    /// Only a file that is named must exist, and not even that if it is about to be written.
+    pub fn load(named: Option<&Path>, may_be_new: bool) -> Result<Config> {
+        let path = named.unwrap_or(Path::new(USUAL_NAME)).to_owned();
+        let text = match read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound && (named.is_none() || may_be_new) => {
+                String::new()
+            }
+            text => {
+                text.map_err(|error| Error::BadArgument(format!("cannot read {}: {error}", path.display())))?
+            }
+        };
+        let mut config = Config { path, text, waivers: Vec::new(), rules: Vec::new() };
+        let line_starts = Vec::from_iter(config.text.match_indices('\n').map(|(place, _)| place + 1));
+        let line = |span: &Range<usize>| line_starts.partition_point(|start| *start <= span.start) + 1;
+        match config.parse(&line) {
+            Ok(()) => Ok(config),
+            Err((span, problem)) => {
+                Err(Error::BadArgument(format!("{}, line {}: {problem}", config.path.display(), line(&span))))
+            }
+        }
+    }
+
+    fn parse(&mut self, line: &dyn Fn(&Range<usize>) -> usize) -> std::result::Result<(), Problem> {
+        let file: File = toml::from_str(&self.text)
+            .map_err(|error| (error.span().unwrap_or_default(), error.message().into()))?;
+        for (place, written) in file.waiver.into_iter().enumerate() {
+            let (span, mut written) = (written.span(), written.into_inner());
+            let databases = written.databases.take();
+            self.waivers.push(Entry { value: waiver(place, written, &span)?, line: line(&span), databases });
+        }
+        let mut names = HashSet::new();
+        for written in file.grant_rule {
+            let (span, mut written) = (written.span(), written.into_inner());
+            let at_its_word = |problem: String| (self.word_of(&problem, &span), problem);
+            let databases: Option<Vec<String>> =
+                (written.remove("databases").map(toml::Value::try_into).transpose())
+                    .map_err(|_| at_its_word("`databases` must be a list of names".into()))?;
+            let value = grants::named(serde_json::json!(written), *MAJORS.end())
+                .map_err(|error| at_its_word(error.to_string()))?;
+            if !names.insert((value.name.clone(), databases.clone())) {
+                return Err((span, format!("two grant rules are named \"{}\"", value.name)));
+            }
+            self.rules.push(Entry { value, line: line(&span), databases });
+        }
+        Ok(())
+    }
+
+    /// A rule is checked as JSON, which has no lines. So the word that the problem quotes is looked for in the text.
+    fn word_of(&self, problem: &str, rule: &Range<usize>) -> Range<usize> {
+        let problem = problem.split_once("is invalid: ").map_or(problem, |(_, problem)| problem);
+        let word = problem.split(['`', '"']).nth(1).filter(|_| !problem.starts_with("missing"));
+        let text = self.text[rule.start..].to_ascii_lowercase();
+        let is_in_a_word = |c: char| c.is_alphanumeric() || "-_".contains(c);
+        let found = word.and_then(|word| {
+            let mut places = text
+                .match_indices(&word.to_ascii_lowercase())
+                .map(|(place, _)| place)
+                .collect::<Vec<_>>()
+                .into_iter();
+            places.find(|place| {
+                !text[..*place].ends_with(is_in_a_word)
+                    && !text[place + word.len()..].starts_with(is_in_a_word)
+            })
+        });
+        rule.start + found.unwrap_or(0)..rule.end
+    }
+
+    pub fn request(&self, database: &str, schemas: Schemas) -> Request {
+        Request {
+            schemas,
+            waivers: for_database(&self.waivers, database),
+            grant_rules: for_database(&self.rules, database),
+            ..Request::default()
+        }
+    }
+}
+
+fn for_database<T: Clone>(entries: &[Entry<T>], database: &str) -> Vec<T> {
+    let applies = |entry: &&Entry<T>| {
+        entry.databases.as_ref().is_none_or(|names| names.iter().any(|it| it == database))
+    };
+    entries.iter().filter(applies).map(|entry| entry.value.clone()).collect()
+}
+
+/// A byte order mark, as Windows writes it, tells the encoding.
+fn read(path: &Path) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        _ if bytes.len() as u64 > MOST_BYTES => {
+            Err(std::io::Error::other(format!("it is over {MOST_BYTES} bytes")))
+        }
+        (_, _, true) => Err(std::io::Error::other("it is not saved as UTF-8")),
+        (text, ..) => Ok(text.into_owned()),
+    }
+}
+
+fn waiver(
+    place: usize,
+    written: WrittenWaiver,
+    span: &Range<usize>,
+) -> std::result::Result<StoredWaiver, Problem> {
+    let until = written.until.map(|until| {
+        let text = until.get_ref().as_str().map_or_else(|| until.get_ref().to_string(), str::to_owned);
+        time::moment(&text)
+            .ok_or((until.span(), "write the time as 2027-06-30 or 2027-06-30T18:00:00Z".into()))
+    });
+    let usual =
+        if name::blanket_schema(&written.object).is_some() { Severity::Gap } else { Severity::Breach };
+    let waiver = StoredWaiver {
+        id: place.to_string(),
+        is_in_force: until.transpose()?.is_none_or(|until| until > Timestamp::now()),
+        is_for_breach: written.severity.unwrap_or(usual) == Severity::Breach,
+        is_from_a_file: true,
+        kind: written.kind,
+        object: written.object,
+        relation: written.relation,
+        rule: written.rule,
+        role: written.role,
+        covers: written.covers,
+    };
+    waivers::check(&waiver, &written.reason).map_err(|error| (span.clone(), error.to_string()))?;
+    Ok(waiver)
+}

@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+# A CI job that fails if the migrations break a promise. PGHOST and its like name an empty database.
+set -euo pipefail
+python manage.py migrate --no-input
+promise-guard scan
