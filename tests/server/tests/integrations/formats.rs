@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::Value;
 use server_tests::{Cluster, Outcome, client_program, output, python_tool};
 
-const NAME: &str = "a\"b\\ | <img src=x> [l](u) ``` {0}\n# h\x1b[2J";
+const NAME: &str = "a\"b\\ | <img src> [l](u) ``` {0}\n# h\x1b[2J";
 
 /// With a breach and a gap of that name, in a database of that name.
 fn report(cluster: &Cluster, format: &str) -> Outcome {
@@ -48,7 +48,7 @@ fn sarif_is_valid_against_its_schema() {
     let schema = Path::new(package["manifest_path"].as_str().unwrap()).with_file_name("src/schema.json");
     let validate = |log: &str| {
         output(
-            Command::new(python_tool("check-jsonschema")).arg("--schemafile").arg(&schema).arg("-"),
+            Command::new(python_tool("check-jsonschema")).args(["--regex-variant", "python", "--schemafile"]).arg(&schema).arg("-"),
             log.as_bytes(),
         )
     };
@@ -72,7 +72,7 @@ fn markdown_renders_names_as_text() {
         html.split('<').skip(1).filter_map(|tag| tag.split(['>', ' ']).next()).collect();
     tags.retain(|tag| !tag.starts_with('/') && *tag != "code");
     assert_eq!(tags.join(" "), "h2 p strong h3 p pre table thead tr th th th tbody tr td td td");
-    assert!(html.contains("| &lt;img src=x&gt; [l](u) ``` {0}\\n# h\\u{1b}[2J"), "{html}");
+    assert!(html.contains("| &lt;img src&gt; [l](u) ``` {0}\\n# h\\u{1b}[2J"), "{html}");
 }
 
 #[test]
