@@ -28,8 +28,8 @@ fn location(text: &str) -> Option<&str> {
 
 pub fn may_hold_a_password(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
-    let has_user_and_more = text.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@'));
-    has_user_and_more.is_some_and(|(user, _)| user.contains(':'))
+    let after_scheme = text.split_once("://").map_or(&*text, |(_, rest)| rest);
+    after_scheme.rsplit_once('@').is_some_and(|(user, _)| user.contains(':'))
         || text.split("password").skip(1).any(|rest| rest.trim_start().starts_with('='))
 }
 
@@ -44,10 +44,15 @@ impl Address {
         let is_foreign_url = |text: &str| text.split('=').next().is_some_and(|start| start.contains("://"));
         let variables = ["PGDATABASE", "PGHOST"].map(|name| std::env::var(name).ok());
         let mut names = [&self.host, &self.port, &self.user].into_iter().chain(&variables).flatten();
-        if is_foreign_url(database) && !is_libpq_url(database) {
+        if self.database.as_ref().is_some_and(|text| text.trim().is_empty()) {
+            // An unset shell variable must not mean the default database, which would be green.
+            Err("the database's name is empty".into())
+        } else if is_foreign_url(database) && !is_libpq_url(database) {
             Err("a URL must start with postgresql:// or postgres://".into())
         } else if names.any(|name| may_hold_a_password(name)) {
             Err("a URL or connection string can be given only with -d".into())
+        } else if !database.contains('=') && !is_libpq_url(database) && may_hold_a_password(database) {
+            Err("a URL must start with postgresql:// or postgres://".into())
         } else {
             Ok(())
         }

@@ -139,9 +139,9 @@ pub struct Scan {
     #[arg(long, value_enum, default_value_t = FailOn::Breach)]
     pub fail_on: FailOn,
 
-    /// Show each gap in full, as --fail-on gap does too
-    #[arg(long, short_alias = 'v', alias = "verbose")]
-    pub gaps: bool,
+    /// Show each gap in full, as --fail-on gap does too, and each long fix
+    #[arg(short, long)]
+    pub verbose: bool,
 
     #[command(flatten)]
     pub common: Common,

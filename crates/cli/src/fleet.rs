@@ -49,7 +49,7 @@ pub fn scan(arguments: &Scan, config: &Config) -> Vec<Scanned> {
         pass_over(&mut all);
     }
     require_schemas(&mut all, &schemas, arguments.all_databases);
-    all.extend(unlisted.into_iter().map(|(place, error)| Scanned { place, outcome: Err(error) }));
+    all.extend(unlisted.into_iter().map(|failure: Box<Scanned>| *failure));
     all
 }
 
@@ -74,20 +74,17 @@ fn side_by_side<T: Sync, R: Send>(items: &[T], jobs: NonZeroUsize, work: impl Fn
 }
 
 /// The databases of the server at this address, or why they cannot be listed.
-fn siblings(address: &Address) -> std::result::Result<Vec<Address>, (Place, Error)> {
+fn siblings(address: &Address) -> std::result::Result<Vec<Address>, Box<Scanned>> {
     #[derive(serde::Deserialize)]
     struct Row {
         name: String,
         may_connect: bool,
     }
 
-    // As for vacuumdb --all, the list comes from database postgres, and not from one named after the role.
-    let names_one = ["PGDATABASE", "PGSERVICE"].iter().any(|variable| std::env::var_os(variable).is_some());
-    let database = address.database.clone().or((!names_one).then(|| "postgres".into()));
-    let (place, connection) = Connection::open(&Address { database, ..address.clone() });
+    let (place, connection) = Connection::open(address);
     let query = Query::new(include_str!("databases.sql"));
     let rows = connection.and_then(|mut server| on_snapshot(&mut server, |server| select(server, query)));
-    let rows: Vec<Row> = rows.map_err(|error| (place, error))?;
+    let rows: Vec<Row> = rows.map_err(|error| Scanned { place, outcome: Err(error) })?;
     let (open, closed): (Vec<Row>, Vec<Row>) = rows.into_iter().partition(|row| row.may_connect);
     closed.iter().for_each(|row| passed_over(&row.name, MAY_NOT_CONNECT));
     Ok(open.into_iter().map(|Row { name, .. }| Address { sibling: Some(name), ..address.clone() }).collect())

@@ -9,6 +9,7 @@ pub mod commands;
 mod config;
 pub mod connection;
 mod encoding;
+mod files;
 mod fleet;
 #[allow(unsafe_code)]
 pub mod libpq;

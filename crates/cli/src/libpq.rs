@@ -34,11 +34,12 @@ unsafe fn bytes<'a>(text: *const c_char) -> Option<&'a [u8]> {
 
 /// Gives the built-in libpq and OpenSSL the places that this system's own have, and a limit on connecting. As
 /// variables they yield to every other source. Call it before any thread starts.
-pub fn set_defaults() {
+pub fn set_defaults(database: Option<&str>) {
     let existing = |paths: &[&str]| paths.iter().find(|path| Path::new(path).is_dir()).map(Into::into);
     let certificates = openssl_probe::probe();
     let defaults = [
         ("PGCONNECT_TIMEOUT", Some("10".into())),
+        ("PGDATABASE", database.map(Into::into)),
         ("PGHOST", existing(&["/var/run/postgresql"]).filter(|_| std::env::var_os("PGHOSTADDR").is_none())),
         ("PGSYSCONFDIR", existing(&["/etc/postgresql-common", "/etc/sysconfig/pgsql"])),
         ("SSL_CERT_FILE", certificates.cert_file),

@@ -1,11 +1,13 @@
 use std::process::ExitCode;
 
-use promise_guard::arguments::Arguments;
+use promise_guard::arguments::{Arguments, Command};
 use promise_guard::{commands, libpq};
 
 fn main() -> ExitCode {
-    libpq::set_defaults();
+    let command = Arguments::read().command;
+    // As for vacuumdb --all, the list comes from database postgres, and not from one named after the role.
+    libpq::set_defaults(matches!(&command, Command::Scan(scan) if scan.all_databases).then_some("postgres"));
     // A panic is reported as what could not be judged.
     std::panic::set_hook(Box::new(|_| {}));
-    ExitCode::from(commands::run(Arguments::read().command) as u8)
+    ExitCode::from(commands::run(command) as u8)
 }

@@ -60,7 +60,21 @@ pub fn wrapped(text: &str, first: &str, others: &str) -> String {
 
 /// Code is never wrapped, so that it can be copied.
 pub fn indented(code: &str, indent: &str) -> String {
-    lines(code).map(|line| format!("{indent}{line}")).join("\n")
+    code_lines(code).map(|line| format!("{indent}{line}")).join("\n")
+}
+
+/// The lines of SQL. A line break in a quoted name or a string is none, and is escaped.
+pub fn code_lines(code: &str) -> impl Iterator<Item = String> {
+    let (mut closer, mut last) = (None, ' ');
+    let ends_a_line = move |c: char| {
+        closer = match (closer, std::mem::replace(&mut last, c), c) {
+            (None, _, '"' | '\'') => Some(c),
+            (None, '-', '-') => Some('\n'),
+            _ => closer.filter(|closer| *closer != c),
+        };
+        c == '\n' && closer.is_none()
+    };
+    code.split(ends_a_line).map(inline)
 }
 
 pub fn count(count: usize, one: &str, many: &str) -> String {

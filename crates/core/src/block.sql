@@ -1,4 +1,5 @@
-DECLARE caller_path pg_catalog.text := pg_catalog.current_setting('search_path');
+DECLARE
+  caller_path pg_catalog.text := pg_catalog.current_setting('search_path');
 BEGIN
   SET LOCAL search_path = pg_catalog, pg_temp;
   {block}

@@ -13,6 +13,7 @@ use crate::terminal::{count, inline};
 pub fn run(arguments: &Accept) -> Result<Exit> {
     waivers::check_reason(&arguments.reason)?;
     let until = arguments.until.as_deref().map(time::future).transpose().map_err(Error::BadArgument)?;
+    let _lock = Config::lock(arguments.common.config.as_deref())?;
     let config = Config::load(arguments.common.config.as_deref(), true)?;
     let (place, connection) =
         Connection::open(&arguments.common.address(arguments.database.as_ref(), SCAN_SECONDS));
@@ -47,9 +48,10 @@ pub fn run(arguments: &Accept) -> Result<Exit> {
         }
         writeln!(
             out,
-            "Wrote {} to {}.",
+            "Wrote {} to {}, {}.",
             count(change.waivers.len(), "waiver", "waivers"),
-            config.path.display()
+            config.path.display(),
+            until.map_or("with no end".into(), |until| format!("until {until}"))
         )
     })?;
     Ok(Exit::Kept)

@@ -1,19 +1,30 @@
 //! Adds waivers to the file, and leaves its comments and its order as they are.
 
 use std::collections::HashMap;
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::File;
 use std::path::Path;
 
 use jiff::Timestamp;
 use promise_guard_core::error::{Error, Result};
 use promise_guard_core::waivers::{Change, Waiver};
-use toml_edit::{Array, ArrayOfTables, Datetime, DocumentMut, Item, Table, Value};
+use toml_edit::{Array, ArrayOfTables, Datetime, DocumentMut, Item, Key, RawString, Table, Value};
 
-use super::Config;
+use super::{Config, USUAL_NAME};
+use crate::files::{real_path, replace};
 
 impl Config {
-    /// A waiver that one of these replaces is changed in its place.
+    /// Until the result is dropped, no other `accept` reads the file. The lock is on its directory, since the file is
+    /// replaced.
+    pub fn lock(named: Option<&Path>) -> Result<File> {
+        let path = real_path(named.unwrap_or(Path::new(USUAL_NAME)));
+        let directory = path.and_then(|path| File::open(path.parent().unwrap_or(&path)));
+        let locked = directory.and_then(|directory| directory.lock().map(|()| directory));
+        locked.map_err(|error| {
+            Error::BadArgument(format!("cannot write in the config file's directory: {error}"))
+        })
+    }
+
+    /// An expired waiver is renewed in its place. One in force stays as it is, since other databases may need it.
     pub fn add(&self, change: &Change, reason: &str, until: Option<Timestamp>) -> Result<()> {
         let failure =
             |problem: String| Error::BadArgument(format!("cannot write {}: {problem}", self.path.display()));
@@ -25,7 +36,9 @@ impl Config {
         let tables = tables.ok_or_else(|| failure("its waivers are not written as [[waiver]]".into()))?;
 
         let replaced = change.replaced.iter().filter_map(|(new, id)| Some((*new, id.parse::<usize>().ok()?)));
-        let replaced: HashMap<usize, usize> = replaced.collect();
+        let has_expired =
+            |(_, old): &(usize, usize)| self.waivers.get(*old).is_some_and(|it| !it.value.is_in_force);
+        let replaced: HashMap<usize, usize> = replaced.filter(has_expired).collect();
         let mut is_first_line = self.text.trim().is_empty();
         for (place, waiver) in change.waivers.iter().enumerate() {
             if let Some(table) = replaced.get(&place).and_then(|old| tables.get_mut(*old)) {
@@ -80,6 +93,7 @@ fn fill(table: &mut Table, waiver: &Waiver, reason: &str, until: Option<Timestam
         ("reason", Some(string(reason))),
         ("until", until.and_then(|until| until.to_string().parse::<Datetime>().ok()).map(Value::from)),
     ];
+    let mut comments = String::new();
     for (key, value) in values {
         match (value, table.get_mut(key).and_then(Item::as_value_mut)) {
             (Some(mut value), Some(old)) => {
@@ -87,17 +101,18 @@ fn fill(table: &mut Table, waiver: &Waiver, reason: &str, until: Option<Timestam
                 *old = value;
             }
             (Some(value), None) => drop(table.insert(key, value.into())),
-            (None, _) => drop(table.remove(key)),
+            (None, _) => comments.extend(table.remove_entry(key).iter().flat_map(comments_of)),
         }
+    }
+    if let Some(mut reason) = table.key_mut("reason") {
+        let above = reason.leaf_decor().prefix().and_then(RawString::as_str).unwrap_or_default().to_owned();
+        reason.leaf_decor_mut().set_prefix(comments + &above);
     }
 }
 
-/// In one step, so that no failure leaves half a file. A link is followed.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let permissions = path.metadata().map_or(PermissionsExt::from_mode(0o644), |file| file.permissions());
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().set_permissions(permissions)?;
-    file.persist(&path).map(drop).map_err(|failure| failure.error)
+/// Those above a key and after its value, a line each.
+fn comments_of((key, item): &(Key, Item)) -> impl Iterator<Item = String> {
+    let around = [key.leaf_decor().prefix(), item.as_value().and_then(|value| value.decor().suffix())];
+    let lines = around.into_iter().flatten().filter_map(RawString::as_str).flat_map(str::lines);
+    lines.map(str::trim).filter(|line| !line.is_empty()).map(|line| format!("{line}\n"))
 }

@@ -1,10 +1,11 @@
 //! `promise-guard.toml`: waivers and grant rules that are reviewed like code.
 
 mod edit;
+mod notes;
 pub mod time;
 
 use std::collections::HashSet;
-use std::io::{ErrorKind, Read};
+use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -18,8 +19,9 @@ use promise_guard_core::{grants, name, waivers};
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::files;
+
 const USUAL_NAME: &str = "promise-guard.toml";
-const MOST_BYTES: u64 = 64 << 20;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -46,18 +48,24 @@ struct WrittenWaiver {
     databases: Option<Vec<String>>,
 }
 
-pub struct Entry<T> {
-    pub value: T,
-    pub line: usize,
+struct Entry<T> {
+    value: T,
+    line: usize,
     /// None for every database.
     databases: Option<Vec<String>>,
+}
+
+impl<T> Entry<T> {
+    fn is_for(&self, database: &str) -> bool {
+        self.databases.as_ref().is_none_or(|names| names.iter().any(|name| name == database))
+    }
 }
 
 pub struct Config {
     pub path: PathBuf,
     text: String,
     /// Each one's id is its place here.
-    pub waivers: Vec<Entry<StoredWaiver>>,
+    waivers: Vec<Entry<StoredWaiver>>,
     rules: Vec<Entry<StoredRule>>,
 }
 
@@ -68,7 +76,7 @@ impl Config {
     /// Only a file that is named must exist, and not even that if it is about to be written.
     pub fn load(named: Option<&Path>, may_be_new: bool) -> Result<Config> {
         let path = named.unwrap_or(Path::new(USUAL_NAME)).to_owned();
-        let text = match read(&path) {
+        let text = match files::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound && (named.is_none() || may_be_new) => {
                 String::new()
             }
@@ -88,11 +96,14 @@ impl Config {
     }
 
     fn parse(&mut self, line: &dyn Fn(&Range<usize>) -> usize) -> std::result::Result<(), Problem> {
-        let file: File = toml::from_str(&self.text)
-            .map_err(|error| (error.span().unwrap_or_default(), error.message().into()))?;
+        let file: File = toml::from_str(&self.text).map_err(|error| {
+            let is_single = error.message() == "invalid type: map, expected a sequence";
+            let hint = if is_single { "; write [[waiver]] and [[grant-rule]] with two brackets" } else { "" };
+            (error.span().unwrap_or_default(), format!("{}{hint}", error.message()))
+        })?;
         for (place, written) in file.waiver.into_iter().enumerate() {
             let (span, mut written) = (written.span(), written.into_inner());
-            let databases = written.databases.take();
+            let databases = at_least_one(written.databases.take(), &span)?;
             self.waivers.push(Entry { value: waiver(place, written, &span)?, line: line(&span), databases });
         }
         let mut names = HashSet::new();
@@ -102,6 +113,7 @@ impl Config {
             let databases: Option<Vec<String>> =
                 (written.remove("databases").map(toml::Value::try_into).transpose())
                     .map_err(|_| at_its_word("`databases` must be a list of names".into()))?;
+            let databases = at_least_one(databases, &span)?;
             let value = grants::named(serde_json::json!(written), *MAJORS.end())
                 .map_err(|error| at_its_word(error.to_string()))?;
             if !names.insert((value.name.clone(), databases.clone())) {
@@ -142,24 +154,18 @@ impl Config {
     }
 }
 
-fn for_database<T: Clone>(entries: &[Entry<T>], database: &str) -> Vec<T> {
-    let applies = |entry: &&Entry<T>| {
-        entry.databases.as_ref().is_none_or(|names| names.iter().any(|it| it == database))
-    };
-    entries.iter().filter(applies).map(|entry| entry.value.clone()).collect()
+fn at_least_one(
+    databases: Option<Vec<String>>,
+    span: &Range<usize>,
+) -> std::result::Result<Option<Vec<String>>, Problem> {
+    match databases.as_ref().is_some_and(Vec::is_empty) {
+        true => Err((span.clone(), "`databases` names none; leave it out to mean all".into())),
+        false => Ok(databases),
+    }
 }
 
-/// A byte order mark, as Windows writes it, tells the encoding.
-fn read(path: &Path) -> std::io::Result<String> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
-    match encoding_rs::UTF_8.decode(&bytes) {
-        _ if bytes.len() as u64 > MOST_BYTES => {
-            Err(std::io::Error::other(format!("it is over {MOST_BYTES} bytes")))
-        }
-        (_, _, true) => Err(std::io::Error::other("it is not saved as UTF-8")),
-        (text, ..) => Ok(text.into_owned()),
-    }
+fn for_database<T: Clone>(entries: &[Entry<T>], database: &str) -> Vec<T> {
+    entries.iter().filter(|entry| entry.is_for(database)).map(|entry| entry.value.clone()).collect()
 }
 
 fn waiver(

@@ -71,7 +71,10 @@ impl Connection {
     }
 
     fn roll_back(&mut self) -> Result<()> {
-        self.pending = vec!["ROLLBACK".into()];
+        if std::mem::take(&mut self.pending).iter().any(|unsent| unsent.starts_with("BEGIN")) {
+            return Ok(());
+        }
+        self.pending.push("ROLLBACK".into());
         self.fetch(&[]).map(drop)
     }
 

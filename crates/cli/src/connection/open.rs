@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use itertools::Itertools;
 
-use crate::address::Address;
+use crate::address::{Address, may_hold_a_password};
 use crate::{libpq, terminal};
 
 /// A database, as far as that is known and safe to show.
@@ -18,8 +18,8 @@ pub struct Place {
     pub server: String,
 }
 
-const BADLY_ESCAPED: &str = "cannot connect, and the reason is not shown, since it may hold a part of the password. \
-    In a URL's user and password, write @ as %40 and / as %2F";
+const MISREAD: &str = "cannot connect, and the reason is not shown, since it may hold a part of the password. \
+    In a URL's user and password, write @ as %40 and / as %2F. In a connection string, put spaces between the options";
 
 pub(super) fn open(address: &Address) -> (Place, Result<libpq::Connection, String>) {
     if let Err(problem) = address.check().and_then(|()| check_syntax(address)) {
@@ -32,11 +32,13 @@ pub(super) fn open(address: &Address) -> (Place, Result<libpq::Connection, Strin
     {
         raw = attempt(address, Some(&password));
     }
-    let [database, host, port, _] = raw.identity();
+    let identity = raw.identity();
+    let is_misread = address.is_badly_escaped() || identity.iter().any(|name| may_hold_a_password(name));
+    let [database, host, port, _] = identity;
     let place = Place { database, server: format!("{host}:{port}") };
     match raw.check() {
         Ok(()) => (place, Ok(raw)),
-        Err(_) if address.is_badly_escaped() => (Place::default(), Err(BADLY_ESCAPED.into())),
+        Err(_) if is_misread => (Place::default(), Err(MISREAD.into())),
         Err(failure) => (place, Err(String::from_utf8_lossy(&failure.message).into_owned())),
     }
 }

@@ -5,8 +5,8 @@ use std::io::{Result, Write};
 use itertools::Itertools;
 use promise_guard_core::sql::some_of;
 
-use super::{Found, Report, table};
-use crate::terminal::{count, inline, lines};
+use super::{Report, Shared, table};
+use crate::terminal::{code_lines, count, inline, lines};
 
 /// GitHub takes no comment of more than 65,536 characters.
 const MOST_BYTES: usize = 50_000;
@@ -23,7 +23,7 @@ pub fn markdown(out: &mut dyn Write, report: &Report) -> Result<()> {
             prose(&lines(error).join(" "))
         )?;
     }
-    let (mut sections, mut bytes) = (report.in_full().peekable(), 0);
+    let (mut sections, mut bytes) = (report.in_full().into_iter().peekable(), 0);
     while let Some(found) = sections.next_if(|_| bytes < MOST_BYTES) {
         let section = section(report, found);
         bytes += section.len();
@@ -44,7 +44,7 @@ pub fn markdown(out: &mut dyn Write, report: &Report) -> Result<()> {
     for (kind, gaps) in folded {
         let names = gaps
             .iter()
-            .map(|(database, finding)| code(&finding.object) + &in_database(report, &database.name));
+            .map(|(database, finding)| code(&finding.object) + &in_databases(report, &[&database.name]));
         writeln!(out, "| `{kind}` | {} | {} |", gaps.len(), some_of(names, 3))?;
     }
     if !report.notes.is_empty() {
@@ -56,22 +56,23 @@ pub fn markdown(out: &mut dyn Write, report: &Report) -> Result<()> {
     Ok(())
 }
 
-fn in_database(report: &Report, name: &str) -> String {
-    if report.has_several() { format!(" in {}", code(name)) } else { String::new() }
+fn in_databases(report: &Report, names: &[&str]) -> String {
+    let names = some_of(names.iter().map(|name| code(name)), 20);
+    if report.has_several() { format!(" in {names}") } else { String::new() }
 }
 
-fn section(report: &Report, (database, finding): Found) -> String {
+fn section(report: &Report, (databases, finding): Shared) -> String {
     let severity = if finding.is_breach() { "Breach" } else { "Gap" };
     let mut section = format!("\n### {severity} `{}`: {}", finding.kind, code(&finding.object));
     section.extend(table(finding).map(|table| format!(" on {}", code(table))));
-    section += &format!("{}\n\n{}\n", in_database(report, &database.name), prose(&finding.detail));
+    section += &format!("{}\n\n{}\n", in_databases(report, &databases), prose(&finding.detail));
     section.extend(finding.fix.as_ref().map(|fix| {
         if fix.len() > MOST_FIX_BYTES {
             return "\nIts fix is long, and `--format json` has it.\n".into();
         }
         // Longer than any run of backticks inside, so that nothing there can end it.
         let fence = "`".repeat(fix.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-        format!("\n{fence}sql\n{}\n{fence}\n", lines(fix).format("\n"))
+        format!("\n{fence}sql\n{}\n{fence}\n", code_lines(fix).format("\n"))
     }));
     section
 }

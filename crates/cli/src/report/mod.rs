@@ -14,7 +14,7 @@ pub use sarif::sarif;
 pub use style::Style;
 pub use text::text;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{Result, Write};
 
 use itertools::Itertools;
@@ -46,6 +46,9 @@ pub struct Report {
 }
 
 type Found<'a> = (&'a Database, &'a Finding);
+
+/// A finding, and each database in which it reads the same.
+type Shared<'a> = (Vec<&'a str>, &'a Finding);
 
 impl Report {
     pub fn new(scanned: Vec<Scanned>, notes: Vec<String>, unfolds_gaps: bool) -> Report {
@@ -94,9 +97,18 @@ impl Report {
     }
 
     /// Those that a person is shown in full: the breaches of every database, and then any gaps.
-    fn in_full(&self) -> impl Iterator<Item = Found<'_>> {
-        let gaps = self.findings().filter(|(_, finding)| !finding.is_breach() && self.unfolds_gaps);
-        self.findings().filter(|(_, finding)| finding.is_breach()).chain(gaps)
+    fn in_full(&self) -> Vec<Shared<'_>> {
+        let shown = self.findings().filter(|(_, finding)| finding.is_breach() || self.unfolds_gaps);
+        let (mut places, mut all) = (HashMap::new(), Vec::<Shared>::new());
+        for (database, finding) in shown.sorted_by_key(|(_, finding)| !finding.is_breach()) {
+            let words = (finding.kind, &finding.object, &finding.relation, &finding.detail, &finding.fix);
+            let place = *places.entry((words, finding.is_breach())).or_insert(all.len());
+            match all.get_mut(place) {
+                Some((names, _)) if names.last() != Some(&&*database.name) => names.push(&database.name),
+                _ => all.push((vec![&database.name], finding)),
+            }
+        }
+        all
     }
 
     /// The others.

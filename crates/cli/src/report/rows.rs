@@ -40,7 +40,8 @@ impl Row {
 pub fn rows(out: &mut dyn Write, examined: &Examined, arguments: &Violations) -> Result<()> {
     let (style, all) = (Style::for_stdout(), &examined.violations);
     if let Some(error) = &examined.error {
-        write_failure(out, style, inline(&format!("Database {}", examined.name)).trim_end(), error)?;
+        let name = inline(&format!("Database {}", examined.name));
+        write_failure(out, style, &format!("{} could not be examined:", name.trim_end()), error)?;
         return writeln!(out, "{} nothing could be examined.", style.bad("No verdict:"));
     }
     let broken: Vec<&Row> = all.iter().filter(|row| row.violations > Some(0)).collect();
@@ -67,11 +68,8 @@ pub fn rows(out: &mut dyn Write, examined: &Examined, arguments: &Violations) ->
     for (row, error) in &failed {
         write_failure(out, style, &format!("{} could not be examined:", row.title()), error)?;
     }
-    let tally = format!(
-        "{} of {} broken by rows",
-        broken.len(),
-        count(all.len() - failed.len(), "promise", "promises")
-    );
+    let examined = count(all.len() - failed.len(), "promise", "promises");
+    let tally = format!("rows break {} of the {examined} examined", broken.len());
     match (failed.len(), broken.len()) {
         (0, 0) if all.is_empty() && !arguments.all => {
             writeln!(
@@ -82,6 +80,9 @@ pub fn rows(out: &mut dyn Write, examined: &Examined, arguments: &Violations) ->
         }
         (0, 0) => writeln!(out, "{} {tally}.", style.good("No violations:")),
         (0, _) => writeln!(out, "{} {tally}.", style.bad("Violations:")),
+        (failed, _) if failed == all.len() => {
+            writeln!(out, "{} nothing could be examined.", style.bad("No verdict:"))
+        }
         (failed, _) => writeln!(out, "{} {tally}; {failed} not examined.", style.bad("No full verdict:")),
     }
 }

@@ -11,19 +11,19 @@ use super::{Found, KEPT, Report, Style, table};
 use crate::terminal::{self, count, indented, inline, lines, wrapped};
 
 /// A longer one would push the other findings off the screen.
-const LONGEST_FIX_LINES: usize = 40;
+const LONGEST_FIX_ROWS: usize = 24;
 
-pub fn text(out: &mut dyn Write, report: &Report) -> Result<()> {
+pub fn text(out: &mut dyn Write, report: &Report, is_verbose: bool) -> Result<()> {
     let style = Style::for_stdout();
-    for (database, finding) in report.in_full() {
-        write_finding(out, style, finding, report.has_several().then_some(&database.name))?;
+    for (databases, finding) in report.in_full() {
+        write_finding(out, style, finding, if report.has_several() { &databases } else { &[] }, is_verbose)?;
     }
     let folded = report.folded();
     for (kind, gaps) in &folded {
         writeln!(out, "{}", fold(style, report, *kind, gaps))?;
     }
     if !folded.is_empty() {
-        let hint = "--gaps shows them in full, and \"promise-guard explain KIND\" tells of a kind.";
+        let hint = "-v shows them in full, and \"promise-guard explain KIND\" tells of a kind.";
         writeln!(out, "{}\n", wrapped(hint, "", ""))?;
     }
     for note in &report.notes {
@@ -49,19 +49,29 @@ fn write_finding(
     out: &mut dyn Write,
     style: Style,
     finding: &Finding,
-    database: Option<&String>,
+    databases: &[&str],
+    is_verbose: bool,
 ) -> Result<()> {
     let severity = finding.severity.name();
     let severity = if finding.is_breach() { style.bad(severity) } else { style.doubtful(severity) };
     let mut heading = format!("{severity} {}: {}", finding.kind, style.bold(&inline(&finding.object)));
     heading.extend(table(finding).map(|table| format!(" on {}", inline(table))));
-    heading.extend(database.map(|name| format!(" in database {}", style.bold(&inline(name)))));
+    let names = databases.iter().map(|name| style.bold(&inline(name))).join(", ");
+    match databases.len() {
+        0 => {}
+        1 => heading += &format!(" in database {names}"),
+        _ => heading += &format!(" in databases {names}"),
+    }
     writeln!(out, "{}\n{}", wrapped(&heading, "", "    "), wrapped(&inline(&finding.detail), "  ", "  "))?;
-    match &finding.fix {
-        Some(fix) if fix.lines().count() > LONGEST_FIX_LINES => {
-            writeln!(out, "  Fix: {} lines, which --format json has.", fix.lines().count())?
+    let rows = |fix: &str| {
+        let rows = |line| display_width(line).div_ceil(terminal::width().unwrap_or(usize::MAX)).max(1);
+        fix.lines().map(rows).sum::<usize>()
+    };
+    match finding.fix.as_ref().map(|fix| indented(fix, "    ")) {
+        Some(fix) if !is_verbose && rows(&fix) > LONGEST_FIX_ROWS => {
+            writeln!(out, "  Fix: {} lines, which -v shows.", fix.lines().count())?
         }
-        Some(fix) => writeln!(out, "  Fix:\n{}", indented(fix, "    "))?,
+        Some(fix) => writeln!(out, "  Fix:\n{fix}")?,
         None => {}
     }
     writeln!(out)

@@ -100,11 +100,10 @@ impl Drafts {
     /// Less those that a waiver in force already covers.
     pub fn news(&self, stored: &[StoredWaiver]) -> Vec<Waiver> {
         let in_force = stored.iter().filter(|stored| stored.is_in_force).filter_map(Waiver::read);
-        let in_force: HashMap<_, _> = in_force.map(|waiver| (waiver.identity(), waiver)).collect();
+        let in_force = in_force.into_group_map_by(Waiver::identity);
         let is_covered = |new: &Waiver| {
-            in_force
-                .get(&new.identity())
-                .is_some_and(|old| old.severity <= new.severity && new.covers.is_subset(&old.covers))
+            let mut old = in_force.get(&new.identity()).into_iter().flatten();
+            old.any(|old| old.severity <= new.severity && new.covers.is_subset(&old.covers))
         };
         self.iter().filter(|new| !is_covered(new)).cloned().collect()
     }

@@ -1,5 +1,7 @@
 //! `promise-guard.toml`, and `accept`.
 
+use std::process::Stdio;
+
 use server_tests::Cluster;
 
 use crate::{BREACH, GAP, without_extension};
@@ -64,10 +66,15 @@ until = 2999-01-01T10:00:00Z
     cluster.connect().run("GRANT SELECT ON t TO monitor");
     assert_eq!(objects(&cluster), ["public.t", "public.t_a_check"]);
     assert_eq!(accept(&["all of it", "--object", "año"]), 0);
-    assert_eq!(
-        file(&cluster),
-        before.replace("SELECT (a)", "SELECT").replace(r#"one \"column\"\nonly"#, "all of it")
-    );
+    let added = file(&cluster).strip_prefix(&before).unwrap().to_owned();
+    assert!(added.ends_with("covers = [\"SELECT\"]\r\nreason = \"all of it\"\r\n"), "{added}");
+
+    let before = file(&cluster);
+    cluster.write(FILE, before.replace("until = 2999-01-01T10:00:00Z", "until = 2001-01-01 # agreed"));
+    assert_eq!(accept(&["a load", "--object", "public.t_pkey"]), 0);
+    let renewed = before
+        .replace("reason = \"a load\"\r\nuntil = 2999-01-01T10:00:00Z", "# agreed\r\nreason = \"a load\"");
+    assert_eq!(file(&cluster), renewed);
     assert_eq!(
         accept(&["old rows", "--kind", "not_valid_constraint", "--object", "public.*", "--until", "90 days"]),
         0
@@ -129,6 +136,35 @@ Promises broken: 1 breach and 0 gaps in 1 database, 1 waived.\n";
 }
 
 #[test]
+fn an_outgrown_waiver_and_a_rule_for_other_databases_are_named() {
+    let cluster = without_extension();
+    cluster.connect().run(&format!("{GAP}; {BREACH}"));
+    cluster.write(FILE, format!("{RULE}databases = ['other']\n"));
+    assert_eq!(cluster.promise_guard(&["accept", "--reason", "why"]).code, 0);
+    cluster.write(FILE, file(&cluster).replace("\"breach\"", "\"gap\""));
+    let report = cluster.promise_guard(&["scan"]).stdout;
+    assert!(report.contains("public.t_pkey (table public.t) no longer suffices"), "{report}");
+    assert!(report.contains("line 2: grant rule \"año\" is for none of these databases."), "{report}");
+}
+
+#[test]
+fn two_that_accept_at_once_lose_nothing() {
+    let cluster = without_extension();
+    cluster.connect().run(&format!("{GAP}; {BREACH}"));
+    let accept = |object| {
+        cluster
+            .promise_guard_command()
+            .args(["accept", "--reason", "why", "--object", object])
+            .stdout(Stdio::null())
+            .spawn()
+    };
+    for running in ["public.t_pkey", "public.t_a_check"].map(accept) {
+        assert!(running.unwrap().wait().unwrap().success());
+    }
+    assert_eq!(objects(&cluster), [""; 0]);
+}
+
+#[test]
 fn it_reads_the_same_as_windows_saves_it() {
     let cluster = without_extension();
     cluster.connect().run("CREATE TABLE t (); GRANT SELECT ON t TO monitor");
@@ -162,6 +198,11 @@ fn a_mistake_is_an_error_with_its_line() {
             "line 5: grant rule \"año\" is invalid: unknown field `nams`",
         ),
         (RULE.replace("SELECT", "READ"), "line 6: grant rule \"año\" is invalid: unknown table privilege"),
+        (format!("{waiver}databases = []"), "line 2: `databases` names none"),
+        (
+            waiver.replace("[[waiver]]", "[waiver]"),
+            "line 2: invalid type: map, expected a sequence; write [[waiver]]",
+        ),
         (RULE.repeat(2), "line 8: two grant rules are named"),
         (format!("{waiver}<<<<<<< HEAD"), "line 6: "),
     ] {
@@ -172,5 +213,7 @@ fn a_mistake_is_an_error_with_its_line() {
         }
         assert_eq!(file(&cluster), text);
     }
+    let metrics = cluster.promise_guard(&["scan", "--format", "prometheus"]).stdout;
+    assert!(metrics.contains("\npg_promise_guard_scan_failed 1\n"), "{metrics}");
     assert_eq!(cluster.promise_guard(&["scan", "--config", "absent.toml"]).code, 2);
 }

@@ -47,6 +47,12 @@ fn no_password_is_ever_shown() {
         " postgresql://monitor:hunter2@/postgres".into(),
         "dbname=postgres password=my hunter2".into(),
         "dbname=postgres password='hunter2".into(),
+        "dbname=postgres user= password=hunter2".into(),
+        "dbname=postgres;password=hunter2".into(),
+        "postgresql:///postgres&password=hunter2".into(),
+        "postgresql:/monitor:hunter2@/postgres".into(),
+        "monitor:hunter2@db/postgres".into(),
+        String::new(),
     ] {
         let formats =
             ["text", "json", "markdown", "sarif", "prometheus"].map(|it| vec!["scan", "--format", it, "-d"]);
@@ -54,7 +60,7 @@ fn no_password_is_ever_shown() {
             vec!["violations", "-d"],
             vec!["accept", "--reason", "why", "-d"],
             vec!["scan"],
-            vec!["scan", "-U"],
+            vec!["scan", "-d", "nowhere", "-U"],
             vec![],
         ];
         for arguments in formats.into_iter().chain(others) {

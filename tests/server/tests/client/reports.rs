@@ -2,7 +2,7 @@
 
 use server_tests::Outcome;
 
-use crate::without_extension;
+use crate::{BREACH, GAP, without_extension};
 
 const FINDINGS: &str = "CREATE TABLE \"\x1b[2J\n<b>|\" (a int);
     CREATE RULE keep AS ON DELETE TO \"\x1b[2J\n<b>|\" DO INSTEAD NOTHING; ALTER TABLE \"\x1b[2J\n<b>|\" DISABLE RULE keep;
@@ -18,11 +18,10 @@ fn text_has_breaches_first_folds_gaps_and_keeps_names_as_text() {
   Statements skip this rule, and the fix does not apply it to those that ran
   meanwhile.
   Fix:
-    ALTER TABLE public."\u{1b}[2J
-    <b>|" ENABLE RULE keep;
+    ALTER TABLE public."\u{1b}[2J\n<b>|" ENABLE RULE keep;
 
 100 gaps unenforced_rls: public.t100, public.t101, public.t102 and 97 more
---gaps shows them in full, and "promise-guard explain KIND" tells of a kind.
+-v shows them in full, and "promise-guard explain KIND" tells of a kind.
 
 Promises broken: 1 breach and 100 gaps in 1 database.
 "#;
@@ -30,9 +29,19 @@ Promises broken: 1 breach and 100 gaps in 1 database.
         Outcome::of(cluster.promise_guard_command().env("COLUMNS", "80").arg("scan")).stdout,
         expected
     );
-    for unfolding in [&["scan", "--gaps"][..], &["scan", "--fail-on", "gap"]] {
+    for unfolding in [&["scan", "-v"][..], &["scan", "--fail-on", "gap"]] {
         assert_eq!(cluster.promise_guard(unfolding).stdout.matches("\ngap unenforced_rls: ").count(), 100);
     }
+}
+
+#[test]
+fn a_finding_that_databases_share_is_shown_once() {
+    let cluster = without_extension();
+    cluster.connect().run(&format!("{GAP}; {BREACH}"));
+    cluster.psql("template1", "CREATE DATABASE twin TEMPLATE postgres").unwrap();
+    let report = cluster.promise_guard(&["scan", "--all-databases"]).stdout;
+    assert_eq!(report.matches("breach disabled_constraint_trigger").count(), 1, "{report}");
+    assert!(report.contains(" in databases postgres, twin\n") && report.contains("2 breaches"), "{report}");
 }
 
 #[test]
@@ -46,8 +55,7 @@ fn markdown_keeps_names_as_text() {
 Statements skip this rule, and the fix does not apply it to those that ran meanwhile.
 
 ```sql
-ALTER TABLE public."\u{1b}[2J
-<b>|" ENABLE RULE keep;
+ALTER TABLE public."\u{1b}[2J\n<b>|" ENABLE RULE keep;
 ```
 
 | Gap | Findings | Objects |

@@ -18,7 +18,7 @@ fn it_shows_the_duplicates_and_how_to_move_them_aside() {
 
 --object NAME shows how to list a promise's rows, and how to move them aside.
 
-Violations: 1 of 1 promise broken by rows.
+Violations: rows break 1 of the 1 promise examined.
 "#;
     let found = cluster.promise_guard(&["violations"]);
     assert_eq!((found.code, &*found.stdout), (1, expected));

@@ -48,7 +48,10 @@ fn sarif_is_valid_against_its_schema() {
     let schema = Path::new(package["manifest_path"].as_str().unwrap()).with_file_name("src/schema.json");
     let validate = |log: &str| {
         output(
-            Command::new(python_tool("check-jsonschema")).args(["--regex-variant", "python", "--schemafile"]).arg(&schema).arg("-"),
+            Command::new(python_tool("check-jsonschema"))
+                .args(["--regex-variant", "python", "--schemafile"])
+                .arg(&schema)
+                .arg("-"),
             log.as_bytes(),
         )
     };
