@@ -1,4 +1,4 @@
--- 0.3.0: waivers and grant rules become part of the schema; waive_all() and examine().
+-- 0.3.0: waivers and grant rules become part of the schema; waive_all(), examine(), snapshot() and compare().
 \echo Use "ALTER EXTENSION pg_promise_guard UPDATE" to load this file. \quit
 
 SET LOCAL search_path = pg_catalog, pg_temp;
@@ -96,6 +96,14 @@ RETURNS TABLE (object text, relation text, violations bigint, sample jsonb, quer
     LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'examine_wrapper';
 COMMENT ON FUNCTION promise_guard.examine IS 'the rows that break one promise, and a statement that moves them aside';
 
+CREATE FUNCTION promise_guard.snapshot(p_schema text DEFAULT NULL) RETURNS jsonb
+    LANGUAGE c AS 'MODULE_PATHNAME', 'snapshot_wrapper';
+COMMENT ON FUNCTION promise_guard.snapshot IS 'the promises that the database states, for compare()';
+
+CREATE FUNCTION promise_guard.compare(p_snapshot jsonb) RETURNS SETOF promise_guard.promise_break
+    LANGUAGE c ROWS 10 AS 'MODULE_PATHNAME', 'compare_wrapper';
+COMMENT ON FUNCTION promise_guard.compare IS 'the promises of a snapshot that the database has lost or changed';
+
 -- Privileges
 
 -- ALTER DEFAULT PRIVILEGES applies to an extension's objects too, and must not hand out these.
@@ -120,5 +128,5 @@ BEGIN
     END LOOP;
 END $$;
 
-GRANT EXECUTE ON FUNCTION promise_guard.examine TO PUBLIC;
+GRANT EXECUTE ON FUNCTION promise_guard.examine, promise_guard.snapshot, promise_guard.compare TO PUBLIC;
 GRANT SELECT ON promise_guard.stored_waivers, promise_guard.grant_rules TO PUBLIC;

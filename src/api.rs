@@ -5,8 +5,10 @@
 #![allow(clippy::type_complexity)]
 
 use pgrx::prelude::*;
-use promise_guard_core::checks::Kind;
+use promise_guard_core::checks::{Finding, Kind};
 use promise_guard_core::load::Schemas;
+use promise_guard_core::lost::Snapshot;
+use promise_guard_core::verdict::against;
 use promise_guard_core::waivers::Target;
 use promise_guard_core::{grants, violations};
 
@@ -44,11 +46,36 @@ fn check_promises(
         name!(fix, Option<Text>),
     ),
 > {
-    let findings = verdict::judge(schema.as_deref()).or_raise().findings;
-    TableIterator::new(findings.into_iter().map(|f| {
-        let (relation, fix) = (f.relation.map(Text), f.fix.map(Text));
-        (f.kind.name(), Text(f.object), relation, f.severity.name(), Text(f.detail), Text(f.evidence), fix)
-    }))
+    TableIterator::new(verdict::judge(schema.as_deref()).or_raise().findings.into_iter().map(promise_break))
+}
+
+fn promise_break(f: Finding) -> (&'static str, Text, Option<Text>, &'static str, Text, Text, Option<Text>) {
+    let (relation, fix) = (f.relation.map(Text), f.fix.map(Text));
+    (f.kind.name(), Text(f.object), relation, f.severity.name(), Text(f.detail), Text(f.evidence), fix)
+}
+
+#[pg_extern(sql = false)]
+fn snapshot(schema: Option<Text>) -> Jsonb {
+    Jsonb(Snapshot::take(&mut Spi::default(), &Schemas::one(schema.as_deref())).or_raise().to_json())
+}
+
+#[pg_extern(sql = false)]
+fn compare(
+    snapshot: Option<Text>,
+) -> TableIterator<
+    'static,
+    (
+        name!(kind, &'static str),
+        name!(object, Text),
+        name!(relation, Option<Text>),
+        name!(severity, &'static str),
+        name!(detail, Text),
+        name!(evidence, Text),
+        name!(fix, Option<Text>),
+    ),
+> {
+    let old = Snapshot::from_json(&required(snapshot, "p_snapshot")).or_raise();
+    TableIterator::new(against(&mut Spi::default(), &old).or_raise().findings.into_iter().map(promise_break))
 }
 
 #[pg_extern(sql = false)]

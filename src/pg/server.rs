@@ -1,5 +1,5 @@
 //! This backend, as the core sees a server. An error of the server's unwinds, and is never returned,
-//! except from `rolled_back`.
+//! except from `recoverably` and `rolled_back`.
 
 use promise_guard_core::error::{Error, Result};
 use promise_guard_core::server::{self, Interrupts, Oid, Query, Rows, Server, Statement};
@@ -40,6 +40,10 @@ impl Server for Spi<'_> {
 
     fn fetch(&mut self, statements: &[Statement]) -> Result<Vec<Rows>> {
         Ok(statements.iter().map(spi::read_catalog).collect())
+    }
+
+    fn recoverably(&mut self, work: &mut dyn FnMut(&mut dyn Server) -> Result<()>) -> Result<()> {
+        self.rolled_back(&[], &mut |server| work(server))
     }
 
     fn interrupts(&self) -> Interrupts {

@@ -6,9 +6,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
+use promise_guard_core::error::Result;
 use promise_guard_core::load::Schemas;
 
 use crate::address::{self, Address};
+use crate::lock;
 
 // As for psql, `-h` is the host.
 #[derive(Parser)]
@@ -46,6 +48,12 @@ pub enum Command {
     /// Write a waiver for each of today's findings into promise-guard.toml
     #[command(after_help = include_str!("help/accept.txt"))]
     Accept(Accept),
+    /// Write the promises that a database states into promises.lock, for scan to hold it to
+    #[command(after_help = include_str!("help/lock.txt"))]
+    Lock(Lock),
+    /// List the promises that NEW has lost against OLD, and NEW's own breaches
+    #[command(after_help = include_str!("help/diff.txt"))]
+    Diff(Diff),
     /// Tell what a kind of finding means, or list the kinds
     Explain {
         /// As a finding prints it
@@ -131,6 +139,18 @@ pub struct Scan {
     #[arg(short, long, value_name = "N", default_value = "4")]
     pub jobs: NonZeroUsize,
 
+    #[command(flatten)]
+    pub reporting: Reporting,
+
+    #[command(flatten)]
+    pub locking: Locking,
+
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Reporting {
     /// The form of the report
     #[arg(long, value_enum, default_value_t = Format::Text)]
     pub format: Format,
@@ -142,6 +162,49 @@ pub struct Scan {
     /// Show each gap in full, as --fail-on gap does too, and each long fix
     #[arg(short, long)]
     pub verbose: bool,
+}
+
+#[derive(Args)]
+pub struct Locking {
+    /// The promises that the database must still keep [default: promises.lock, if it is there]
+    #[arg(long, value_name = "FILE")]
+    lock: Option<PathBuf>,
+
+    /// Read no lock file
+    #[arg(long, conflicts_with = "lock")]
+    no_lock: bool,
+}
+
+impl Locking {
+    pub(crate) fn load(&self) -> Result<Option<lock::Lock>> {
+        if self.no_lock { Ok(None) } else { lock::Lock::find(self.lock.as_deref()) }
+    }
+}
+
+#[derive(Args)]
+pub struct Lock {
+    /// The database's name, URL or connection string
+    #[arg(short, long = "dbname", value_name = "DATABASE", help_heading = "Connection")]
+    pub database: Option<String>,
+
+    /// The file to write, or - for standard output
+    #[arg(short, long, value_name = "FILE", default_value = lock::USUAL_NAME)]
+    pub output: PathBuf,
+
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// A lock file, or a database's name, URL or connection string
+    pub old: String,
+
+    /// The same
+    pub new: String,
+
+    #[command(flatten)]
+    pub reporting: Reporting,
 
     #[command(flatten)]
     pub common: Common,
@@ -198,6 +261,9 @@ pub struct Accept {
     /// Only those of this object. With --kind, 'schema.*' takes that schema's later gaps too
     #[arg(long, value_name = "NAME")]
     pub object: Option<String>,
+
+    #[command(flatten)]
+    pub locking: Locking,
 
     #[command(flatten)]
     pub common: Common,

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use itertools::Itertools;
 use promise_guard_core::error::{Error, Result};
 use promise_guard_core::load::Schemas;
+use promise_guard_core::lost::Comparison;
 use promise_guard_core::server::{Query, on_snapshot, select};
 use promise_guard_core::verdict::{Verdict, verdict};
 
@@ -15,14 +16,30 @@ use crate::arguments::{SCAN_SECONDS, Scan};
 use crate::commands::without_panic;
 use crate::config::Config;
 use crate::connection::{Connection, Place};
+use crate::lock::Lock;
 use crate::terminal;
 
 pub struct Scanned {
     pub place: Place,
     pub outcome: Result<Verdict>,
+    /// How many of its promises the lock file lacks.
+    pub unlocked: usize,
 }
 
-pub fn scan(arguments: &Scan, config: &Config) -> Vec<Scanned> {
+pub fn scan_one(address: &Address, schemas: &Schemas, config: &Config, lock: Option<&Lock>) -> Scanned {
+    let ((place, connection), mut unlocked) = (Connection::open(address), 0);
+    let mut request = config.request(&place.database, schemas.clone());
+    let outcome = without_panic(|| {
+        let server = &mut connection?;
+        if let Some(lock) = lock {
+            Comparison { findings: request.lost, added: unlocked } = lock.compare(server, schemas)?;
+        }
+        verdict(server, &request)
+    });
+    Scanned { place, outcome, unlocked }
+}
+
+pub fn scan(arguments: &Scan, config: &Config, lock: Option<&Lock>) -> Vec<Scanned> {
     let named = arguments.databases.iter().map(Some).pad_using(1, |_| None);
     let mut addresses = named.map(|name| arguments.common.address(name, SCAN_SECONDS)).collect_vec();
     let mut unlisted = Vec::new();
@@ -34,18 +51,26 @@ pub fn scan(arguments: &Scan, config: &Config) -> Vec<Scanned> {
 
     let (schemas, done) = (arguments.common.schemas(), AtomicUsize::new(0));
     let mut all = side_by_side(&addresses, arguments.jobs, |address| {
-        let (place, connection) = Connection::open(address);
+        let scanned = scan_one(address, &schemas, config, lock);
         if addresses.len() > 1 {
-            terminal::progress(done.load(Relaxed), addresses.len(), &place.database);
+            terminal::progress(done.fetch_add(1, Relaxed) + 1, addresses.len(), &scanned.place.database);
         }
-        let request = config.request(&place.database, schemas.clone());
-        let outcome = without_panic(|| verdict(&mut connection?, &request));
-        done.fetch_add(1, Relaxed);
-        Scanned { place, outcome }
+        scanned
     });
     terminal::PROGRESS.finish_and_clear();
 
     if arguments.all_databases {
+        // A server's other databases, such as postgres, are scanned all the same.
+        let is_locked = all.iter().any(|database| database.outcome.is_ok());
+        for (database, address) in all.iter_mut().zip(&addresses).filter(|_| is_locked) {
+            if let Err(Error::NoSharedTable([lock, _])) = &database.outcome {
+                let name = &database.place.database;
+                terminal::note(&terminal::inline(&format!(
+                    "scanned database \"{name}\" without {lock}, with which it shares no table"
+                )));
+                *database = scan_one(address, &schemas, config, None);
+            }
+        }
         pass_over(&mut all);
     }
     require_schemas(&mut all, &schemas, arguments.all_databases);
@@ -84,7 +109,7 @@ fn siblings(address: &Address) -> std::result::Result<Vec<Address>, Box<Scanned>
     let (place, connection) = Connection::open(address);
     let query = Query::new(include_str!("databases.sql"));
     let rows = connection.and_then(|mut server| on_snapshot(&mut server, |server| select(server, query)));
-    let rows: Vec<Row> = rows.map_err(|error| Scanned { place, outcome: Err(error) })?;
+    let rows: Vec<Row> = rows.map_err(|error| Scanned { place, outcome: Err(error), unlocked: 0 })?;
     let (open, closed): (Vec<Row>, Vec<Row>) = rows.into_iter().partition(|row| row.may_connect);
     closed.iter().for_each(|row| passed_over(&row.name, MAY_NOT_CONNECT));
     Ok(open.into_iter().map(|Row { name, .. }| Address { sibling: Some(name), ..address.clone() }).collect())
@@ -100,7 +125,7 @@ fn passed_over(database: &str, why: &str) {
 /// lacks the schemas is passed over if another has them.
 fn pass_over(all: &mut Vec<Scanned>) {
     let is_any_judged = all.iter().any(|database| database.outcome.is_ok());
-    all.retain(|Scanned { place, outcome }| {
+    all.retain(|Scanned { place, outcome, .. }| {
         let why = match outcome {
             Err(Error::Server { sqlstate, message })
                 if sqlstate == "08006" && message.contains("pg_hba.conf") =>

@@ -13,5 +13,6 @@ mod files;
 mod fleet;
 #[allow(unsafe_code)]
 pub mod libpq;
+mod lock;
 mod report;
 mod terminal;

@@ -43,6 +43,13 @@ pub enum Error {
     #[error("{0}")]
     CannotExamine(String),
 
+    #[error("cannot read the promises of {0}, which another session keeps locked")]
+    Locked(String),
+    #[error("cannot read the promises, since the schema keeps changing")]
+    Unsettled,
+    #[error("{} shares no table with {}", .0[0], .0[1])]
+    NoSharedTable([String; 2]),
+
     /// From the server, or from the connection to it.
     #[error("{message}")]
     Server { sqlstate: String, message: String },
@@ -51,7 +58,10 @@ pub enum Error {
 impl Error {
     pub fn sqlstate(&self) -> &str {
         match self {
-            Error::BadArgument(_) | Error::UnknownKind(_) | Error::InvalidRule { .. } => "22023",
+            Error::BadArgument(_)
+            | Error::UnknownKind(_)
+            | Error::InvalidRule { .. }
+            | Error::NoSharedTable(_) => "22023",
             Error::TooLarge(_) => "54000",
             Error::UnknownSchema { .. } => "3F000",
             Error::UnsupportedServer(_) => "0A000",
@@ -67,6 +77,8 @@ impl Error {
                 Sort::Object(ObjectType::Function) => "42883",
             },
             Error::CannotExamine(_) | Error::MovedSchema(_) | Error::UntrustedDeclarations { .. } => "55000",
+            Error::Locked(_) => "55P03",
+            Error::Unsettled => "40001",
             Error::Server { sqlstate, .. } => sqlstate,
         }
     }
@@ -89,6 +101,8 @@ impl Error {
             Error::UntrustedDeclarations { function, owner } => &format!(
                 "Read its text. Then drop it, or keep it with ALTER FUNCTION promise_guard.{function}() OWNER TO {owner}."
             ),
+            Error::Locked(_) | Error::Unsettled => "Try again once the migration has ended.",
+            Error::NoSharedTable(_) => "One of them must be of some other database.",
             Error::UnknownKind(_) => "The view promise_guard.kinds lists them.",
             Error::NoMatch { what: "gap", .. } => {
                 "A waiver for a whole schema hides only gaps. Name a breach itself."

@@ -32,6 +32,7 @@ pub mod checks;
 pub mod grants;
 pub mod scan;
 
+pub mod lost;
 pub mod violations;
 pub mod waivers;
 

@@ -31,6 +31,8 @@ pub struct Request {
     /// The client's own, which apply beside those that the database stores.
     pub waivers: Vec<StoredWaiver>,
     pub grant_rules: Vec<StoredRule>,
+    /// The findings against a lock file, to which the same waivers apply.
+    pub lost: Vec<Finding>,
 }
 
 impl Request {
@@ -49,6 +51,12 @@ pub struct Scan {
 }
 
 impl Scan {
+    /// For findings that are about nothing in a catalog.
+    pub(crate) fn of_findings(findings: Vec<Finding>, waivers: Vec<StoredWaiver>) -> Scan {
+        let catalog = Catalog { waivers, ..Catalog::default() };
+        Scan { roles: Roles::new(&catalog.roles), catalog, scope: Scope::default(), findings }
+    }
+
     /// The findings that a new role would get through, with no more than what PUBLIC has.
     pub(crate) fn open_to_public(&self, interrupts: Interrupts) -> Vec<Finding> {
         let (mut rows, stranger) = (self.catalog.roles.clone(), Oid::MAX);
@@ -61,15 +69,17 @@ impl Scan {
     }
 }
 
+pub(crate) fn require_supported(server: &dyn Server) -> Result<()> {
+    if MAJORS.contains(&server.major()) { Ok(()) } else { Err(Error::UnsupportedServer(server.major())) }
+}
+
 /// Scans, and hands the result to `work` on the same snapshot.
 pub fn scan<T>(
     server: &mut dyn Server,
     request: &Request,
     mut work: impl FnMut(&mut dyn Server, Scan) -> Result<T>,
 ) -> Result<T> {
-    if !MAJORS.contains(&server.major()) {
-        return Err(Error::UnsupportedServer(server.major()));
-    }
+    require_supported(server)?;
     let (mut builds, mut scans) = (Builds::default(), 0);
     loop {
         scans += 1;
@@ -88,8 +98,9 @@ pub fn scan<T>(
             let rules: Vec<StoredRule> = request.grant_rules.iter().filter(is_new).cloned().collect();
             catalog.grant_rules.extend(rules);
             let roles = Roles::new(&catalog.roles);
-            let findings =
+            let mut findings =
                 checks::run(&Context::new(&catalog, &roles, activities, server.interrupts()), &scope);
+            findings.extend(request.lost.iter().cloned());
             work(server, Scan { catalog, scope, findings, roles }).map(Some)
         })?;
         if let Some(result) = outcome {

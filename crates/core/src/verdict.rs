@@ -1,10 +1,11 @@
 //! What a verdict counts: the scan's findings, plus those of grant rules, less what is waived.
 
 use crate::catalog::StoredWaiver;
-use crate::checks::Finding;
+use crate::checks::{Finding, Kind};
 use crate::error::{Error, Result};
 use crate::grants::{self, StoredRules};
-use crate::scan::{Request, scan};
+use crate::lost::{self, Snapshot};
+use crate::scan::{Request, Scan, scan};
 use crate::server::Server;
 use crate::waivers::{self, Waivers};
 
@@ -17,19 +18,8 @@ pub struct Verdict {
     pub missing_schemas: Vec<Error>,
 }
 
-pub fn verdict(server: &mut dyn Server, request: &Request) -> Result<Verdict> {
-    scan(server, request, |server, mut scan| {
-        waivers::spell_as_printed(&mut scan);
-        let waivers = Waivers::in_force(&scan.catalog.waivers);
-        let StoredRules { audits, stale } =
-            StoredRules::audit(server, &scan.catalog.grant_rules, &request.schemas)?;
-        let mut findings = std::mem::take(&mut scan.findings);
-        findings.extend(stale);
-        findings.retain(|finding| !waivers.hide(&scan, finding));
-        for audit in &audits {
-            let runs = audit.runs().flat_map(|run| waivers.reduce(audit, run));
-            findings.extend(grants::findings(audit, runs, !waivers.touch(audit)));
-        }
+impl Verdict {
+    fn new(mut findings: Vec<Finding>, waivers: Waivers, scan: Scan) -> Verdict {
         findings.sort_unstable_by(|a, b| a.rank().cmp(&b.rank()));
         let counts = waivers.counts();
         let counted = |waiver: StoredWaiver| {
@@ -37,6 +27,45 @@ pub fn verdict(server: &mut dyn Server, request: &Request) -> Result<Verdict> {
             (waiver, count)
         };
         let waivers = scan.catalog.waivers.into_iter().map(counted).collect();
-        Ok(Verdict { findings, waivers, missing_schemas: scan.scope.missing })
+        Verdict { findings, waivers, missing_schemas: scan.scope.missing }
+    }
+
+    /// On the findings of a comparison alone.
+    pub fn on_lost(findings: Vec<Finding>, mut waivers: Vec<StoredWaiver>) -> Verdict {
+        waivers.retain(|waiver| Kind::named(&waiver.kind).is_some_and(Kind::needs_a_snapshot));
+        let mut scan = Scan::of_findings(findings, waivers);
+        let (findings, waivers) = unwaived(&mut scan, Vec::new());
+        Verdict::new(findings, waivers, scan)
+    }
+}
+
+fn unwaived(scan: &mut Scan, more: Vec<Finding>) -> (Vec<Finding>, Waivers) {
+    waivers::spell_as_printed(scan);
+    let waivers = Waivers::in_force(&scan.catalog.waivers);
+    let findings = std::mem::take(&mut scan.findings).into_iter().chain(more);
+    (findings.filter(|finding| !waivers.hide(scan, finding)).collect(), waivers)
+}
+
+/// What the database has lost against a snapshot, less what its stored waivers hide.
+pub fn against(server: &mut dyn Server, old: &Snapshot) -> Result<Verdict> {
+    let new = Snapshot::take_existing(server, &old.schemas)?;
+    // A migration may well drop or rename the one table that there is.
+    if old.tables() > 1 {
+        lost::require_a_shared_table(old, &new, &old.schemas, ["the snapshot", "this database"])?;
+    }
+    let findings = lost::compare(old, &new, &old.schemas, Some(server))?.findings;
+    Ok(Verdict::on_lost(findings, waivers::stored(server)?))
+}
+
+pub fn verdict(server: &mut dyn Server, request: &Request) -> Result<Verdict> {
+    scan(server, request, |server, mut scan| {
+        let StoredRules { audits, stale } =
+            StoredRules::audit(server, &scan.catalog.grant_rules, &request.schemas)?;
+        let (mut findings, waivers) = unwaived(&mut scan, stale);
+        for audit in &audits {
+            let runs = audit.runs().flat_map(|run| waivers.reduce(audit, run));
+            findings.extend(grants::findings(audit, runs, !waivers.touch(audit)));
+        }
+        Ok(Verdict::new(findings, waivers, scan))
     })
 }

@@ -101,6 +101,24 @@ impl Cluster {
         Ok(())
     }
 
+    pub fn write_lock(&self, database: &str, file: &str) -> Result<String, String> {
+        let outcome = self.promise_guard(&["lock", "-d", database, "--output", file]);
+        std::fs::read_to_string(self.path(file)).ok().filter(|_| outcome.code == 0).ok_or(outcome.stderr)
+    }
+
+    /// A role with no privileges finds the same in `comparison`, a call of `compare()`, as the client does with the lock.
+    pub fn comparisons_agree(&self, database: &str, lock: &str, comparison: &str) -> Result<(), String> {
+        let rows = format!(
+            "SET search_path = public, pg_catalog; SELECT coalesce(json_agg(f), '[]') FROM {comparison} f"
+        );
+        let expected: Value =
+            serde_json::from_str(&self.connect_to(database, "monitor").value(&rows)).unwrap();
+        let mut found =
+            self.promise_guard(&["scan", "-d", database, "--lock", lock, "--format", "json"]).findings();
+        found.retain(|finding| finding["kind"].as_str().is_some_and(|kind| kind.ends_with("_promise")));
+        differ("the client with its lock", &found.into(), &expected)
+    }
+
     /// The client counts as `find_violations()` does, but where it would have to be the table's owner.
     pub fn violations_agree(&self, database: &str) -> Result<(), String> {
         let rows = "SELECT coalesce(json_agg(v), '[]') FROM promise_guard.find_violations(p_all => true) v";

@@ -17,7 +17,11 @@ pub fn run(arguments: &Accept) -> Result<Exit> {
     let config = Config::load(arguments.common.config.as_deref(), true)?;
     let (place, connection) =
         Connection::open(&arguments.common.address(arguments.database.as_ref(), SCAN_SECONDS));
-    let (server, request) = (&mut connection?, config.request(&place.database, arguments.common.schemas()));
+    let (server, mut request) =
+        (&mut connection?, config.request(&place.database, arguments.common.schemas()));
+    if let Some(lock) = arguments.locking.load()? {
+        request.lost = lock.compare(server, &request.schemas)?.findings;
+    }
 
     let choice = Choice { kind: arguments.kind.as_deref(), object: arguments.object.as_deref() };
     let change = match (choice.object.filter(|object| blanket_schema(object).is_some()), choice.kind) {

@@ -1,7 +1,9 @@
 //! What each command does, and how it ends.
 
 mod accept;
+mod diff;
 mod explain;
+mod lock;
 mod scan;
 mod violations;
 
@@ -27,6 +29,8 @@ pub fn run(command: Command) -> Exit {
         Command::Scan(arguments) => scan::run(&arguments),
         Command::Violations(arguments) => violations::run(&arguments),
         Command::Accept(arguments) => accept::run(&arguments),
+        Command::Lock(arguments) => lock::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
         Command::Explain { kind } => explain::run(kind.as_deref()),
         Command::Completions { shell } => {
             let mut script = Vec::new();

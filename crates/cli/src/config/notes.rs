@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use promise_guard_core::catalog::StoredWaiver;
+use promise_guard_core::checks::Kind;
 use promise_guard_core::verdict::Verdict;
 
 use super::Config;
@@ -10,7 +11,7 @@ use crate::fleet::Scanned;
 
 impl Config {
     /// That a waiver hides nothing is known only of a scan that has left nothing out.
-    pub fn notes(&self, scanned: &[Scanned], has_every_schema: bool) -> Vec<String> {
+    pub fn notes(&self, scanned: &[Scanned], has_every_schema: bool, has_a_lock: bool) -> Vec<String> {
         let verdicts =
             || scanned.iter().filter_map(|it| Some((&it.place.database, it.outcome.as_ref().ok()?)));
         let counted = || {
@@ -23,6 +24,9 @@ impl Config {
             let state = match waiver.is_in_force {
                 false => "has expired",
                 true if !hides_nothing || !has_every_schema => return None,
+                true if !has_a_lock && Kind::named(&waiver.kind).is_some_and(Kind::needs_a_snapshot) => {
+                    return None;
+                }
                 true if showing.contains(&(&*waiver.kind, &waiver.object, &waiver.relation)) => {
                     "no longer suffices: its finding has grown"
                 }

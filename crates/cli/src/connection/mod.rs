@@ -136,6 +136,10 @@ impl Server for Connection {
         Ok(())
     }
 
+    fn recoverably(&mut self, work: &mut dyn FnMut(&mut dyn Server) -> Result<()>) -> Result<()> {
+        work(self)
+    }
+
     fn fetch(&mut self, statements: &[Statement]) -> Result<Vec<Rows>> {
         let commands: Vec<Command> =
             statements.iter().map(|statement| self.command(statement)).try_collect()?;

@@ -39,7 +39,7 @@ pub struct Database {
 
 pub struct Report {
     pub databases: Vec<Database>,
-    /// Sentences about waivers.
+    /// Sentences about waivers, rules and the lock file.
     pub notes: Vec<String>,
     waived: usize,
     unfolds_gaps: bool,
@@ -56,7 +56,7 @@ impl Report {
         let servers = places.map(|place| place.database.clone()).counts();
         let verdicts = scanned.iter().filter_map(|database| database.outcome.as_ref().ok());
         let waived = verdicts.flat_map(|verdict| &verdict.waivers).map(|(_, count)| *count as usize).sum();
-        let database = |(Scanned { mut place, outcome }, position): (Scanned, usize)| {
+        let database = |(Scanned { mut place, outcome, .. }, position): (Scanned, usize)| {
             let name = match &*place.database {
                 // Nothing of its address may be shown.
                 "" => {

@@ -3,15 +3,16 @@
 use std::io::{Result, Write};
 use std::path::Path;
 
-use promise_guard_core::checks::Kind;
+use promise_guard_core::checks::{Kind, Subject};
 use serde_json::{Value, json};
 
 use super::{Found, Report, plain};
 use crate::terminal::inline;
 
-/// GitHub shows no result that lacks a file, so each points at the one in which it can be waived.
-pub fn sarif(out: &mut dyn Write, report: &Report, config: &Path) -> Result<()> {
-    let uri = uri(config);
+/// GitHub shows no result that lacks a file, so each points at its line in the lock file, or else at the file in
+/// which it can be waived.
+pub fn sarif(out: &mut dyn Write, report: &Report, config_and_lock: [&Path; 2]) -> Result<()> {
+    let uris = config_and_lock.map(uri);
     let failures = report.failures().map(|(database, error)| {
         json!({"level": "error", "message": message(&format!("Database {} could not be judged: {error}", database.name))})
     });
@@ -29,7 +30,7 @@ pub fn sarif(out: &mut dyn Write, report: &Report, config: &Path) -> Result<()> 
                 "executionSuccessful": !report.databases.is_empty() && report.failures().next().is_none(),
                 "toolExecutionNotifications": Vec::from_iter(failures.chain(notes)),
             }],
-            "results": Vec::from_iter(report.findings().map(|found| result(found, &uri))),
+            "results": Vec::from_iter(report.findings().map(|found| result(found, &uris))),
         }],
     });
     serde_json::to_writer_pretty(&mut *out, &log)?;
@@ -46,16 +47,20 @@ fn rule(kind: Kind) -> Value {
     })
 }
 
-fn result((database, finding): Found, uri: &str) -> Value {
+fn result((database, finding): Found, [config, lock]: &[String; 2]) -> Value {
+    let (uri, line) = match finding.subject {
+        Some(Subject::Stated { line: line @ 1.., .. }) => (lock, line),
+        _ => (config, 1),
+    };
     json!({
         "ruleId": finding.kind.name(),
         "level": if finding.is_breach() { "error" } else { "warning" },
         "message": message(&format!("{}, in database {}: {}", finding.title(), database.name, finding.detail)),
         "locations": [{
-            "physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": 1}},
+            "physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line}},
             "logicalLocations": [{"fullyQualifiedName": finding.object, "kind": "object"}],
         }],
-        // All are on one line, so that cannot tell them apart from run to run.
+        // Most are on one line, and a lock's lines move, so that cannot tell them apart from run to run.
         "partialFingerprints": {
             "primaryLocationLineHash": json!([database.name, finding.object, finding.relation]).to_string(),
         },

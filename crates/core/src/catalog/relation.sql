@@ -10,6 +10,7 @@ WHERE true
        OR relnamespace = ANY ($1) AND (relkind = 'r' OR relkind = 'p') AND NOT relrowsecurity) -- if with_rules_or_open_in
   AND relname = ANY (ARRAY(SELECT relname FROM pg_class WHERE oid = ANY ($1))) AND relkind <> 'i' -- if namesake
   AND relkind = 'f' -- if foreign
+  AND relkind = ANY ('{r,p,f,m,v}'::"char"[]) AND oid::int8 >= 16384 -- if users
   AND relkind <> 'i' AND relkind <> 't' -- if suspect
   AND (relrowsecurity OR relhassubclass OR relkind = 'p' OR relreplident = 'i' -- if suspect
        OR relispartition AND relpersistence = 'u') -- if suspect

@@ -36,10 +36,15 @@ pub enum Subject {
     Function(Oid),
     FunctionSetting(Oid),
     EventTrigger(Oid),
+    /// A promise in a snapshot, with its line in the lock file or 0.
+    Stated {
+        line: usize,
+        needs_a_key: bool,
+    },
 }
 
 /// How far a finding reaches. A waiver keeps this by name, and hides the finding only while it reaches no further.
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Extent {
     pub(crate) tables: Vec<Oid>,
     /// The roles that get through. Those that later join one of them are no news.
@@ -51,7 +56,7 @@ pub struct Extent {
 }
 
 /// It serializes as the seven columns of `promise_break`.
-#[derive(Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Finding {
     pub kind: Kind,
     pub object: String,
@@ -80,8 +85,9 @@ impl Finding {
         }
     }
 
-    /// The order of the report, which is the same on every run.
+    /// The order of the report, which is the same on every run, and in which the fixes can be run.
     pub fn rank(&self) -> impl Ord {
-        (self.severity, self.kind.name(), &self.object, &self.relation, &self.detail)
+        let is_late = matches!(self.subject, Some(Subject::Stated { needs_a_key: true, .. }));
+        (self.severity, self.kind.name(), is_late, &self.object, &self.relation, &self.detail)
     }
 }

@@ -26,20 +26,20 @@ pub struct Documentation {
 }
 
 macro_rules! kinds {
-    (checked { $($kind:ident in $file:ident,)* } from_grant_rules { $($rule_kind:ident in $rule_file:ident,)* }) => {
+    (checked { $($kind:ident in $file:ident,)* } found_elsewhere { $($other_kind:ident in $other_file:ident,)* }) => {
         $(mod $file;)*
-        $(mod $rule_file;)*
+        $(mod $other_file;)*
 
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
         #[serde(into = "&str")]
         pub enum Kind {
             $($kind,)*
-            $($rule_kind,)*
+            $($other_kind,)*
         }
 
         const KINDS: &[(Kind, &str, &Documentation)] = &[
             $((Kind::$kind, stringify!($file), &$file::DOCUMENTATION),)*
-            $((Kind::$rule_kind, stringify!($rule_file), &$rule_file::DOCUMENTATION),)*
+            $((Kind::$other_kind, stringify!($other_file), &$other_file::DOCUMENTATION),)*
         ];
         const CHECKS: &[(Kind, fn(&Context, &mut Report))] = &[$((Kind::$kind, $file::check)),*];
     };
@@ -81,10 +81,12 @@ kinds! {
         OpenWritePolicy in open_write_policy,
         TableWithoutRls in table_without_rls,
     }
-    from_grant_rules {
+    found_elsewhere {
         ForbiddenPrivilege in forbidden_privilege,
         MissingPrivilege in missing_privilege,
         StaleGrantRule in stale_grant_rule,
+        LostPromise in lost_promise,
+        ChangedPromise in changed_promise,
     }
 }
 
@@ -111,6 +113,11 @@ impl Kind {
     /// Whether its findings are one role's violations of a grant rule.
     pub fn is_a_violation(self) -> bool {
         matches!(self, Kind::ForbiddenPrivilege | Kind::MissingPrivilege)
+    }
+
+    /// Whether only a comparison with a snapshot finds it.
+    pub fn needs_a_snapshot(self) -> bool {
+        matches!(self, Kind::LostPromise | Kind::ChangedPromise)
     }
 
     pub fn documentation(self) -> &'static Documentation {

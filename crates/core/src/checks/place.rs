@@ -45,6 +45,7 @@ impl Place {
                 let object = format!("function {}({arguments})", catalog.qualified(*schema, name));
                 return Some(Place { object, table, schema: Some(*schema), owner: (class::FUNCTION, oid) });
             }
+            Subject::Stated { .. } => return None,
             Subject::EventTrigger(oid) => {
                 let object = catalog.event_triggers[&oid].name.to_string();
                 return Some(Place { object, table: None, schema: None, owner: (class::EVENT_TRIGGER, oid) });

@@ -11,5 +11,6 @@ mod scope;
 mod suspects;
 
 pub use everything::everything;
+pub(crate) use queries::Wave;
 pub use scope::{Schemas, Scope};
 pub use suspects::{all_promises, suspects};

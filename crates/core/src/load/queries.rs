@@ -84,11 +84,15 @@ impl Wave {
         });
     }
 
+    pub fn schemas(&mut self) {
+        self.0.add(Schema::query(), |catalog, row: Schema| drop(catalog.schemas.insert(row.oid, row)));
+    }
+
     /// What is little in any database.
     pub fn database(&mut self) {
         self.0.add(Database::query(), |catalog, row| catalog.database = row);
         self.0.add(Installation::query(), |catalog, row| catalog.installation.0.push(row));
-        self.0.add(Schema::query(), |catalog, row: Schema| drop(catalog.schemas.insert(row.oid, row)));
+        self.schemas();
         self.0.add(CollationVersion::query(), |catalog, row| catalog.collation_versions.push(row));
         self.0.add(ReplicaFunction::query(), |catalog, row: ReplicaFunction| {
             catalog.replica_functions.insert(row.oid, row);

@@ -29,6 +29,17 @@ impl<'a, State> Batch<'a, State> {
         }
     }
 
+    /// The same queries, for a state that has this one as a part.
+    pub fn within<Whole: 'a>(self, part: fn(&mut Whole) -> &mut State) -> Batch<'a, Whole>
+    where
+        State: 'a,
+    {
+        let widen = |(query, mut store): (Query, Store<'a, State>)| -> (Query, Store<'a, Whole>) {
+            (query, Box::new(move |whole, rows| store(part(whole), rows)))
+        };
+        Batch { queries: self.queries.into_iter().map(widen).collect() }
+    }
+
     pub fn run(self, server: &mut dyn Server, state: &mut State) -> Result<()> {
         if self.queries.is_empty() {
             return Ok(());

@@ -25,6 +25,9 @@ pub trait Server {
     /// Runs the statements in order on the open snapshot, in one round trip.
     fn fetch(&mut self, statements: &[Statement]) -> Result<Vec<Rows>>;
 
+    /// Returns any error of the server's that `work` meets, and lets go of the locks that it took.
+    fn recoverably(&mut self, work: &mut dyn FnMut(&mut dyn Server) -> Result<()>) -> Result<()>;
+
     fn interrupts(&self) -> Interrupts {
         Interrupts(|| {})
     }

@@ -16,11 +16,13 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use crate::catalog::StoredWaiver;
+use crate::catalog::{Declarations, Installation, StoredWaiver};
 use crate::checks::{Finding, Kind, Severity};
+use crate::error::Result;
 use crate::grants::{Audit, Object, Run, Violation, WrongPrivilege};
 use crate::name;
 use crate::scan::Scan;
+use crate::server::{Server, on_snapshot, select};
 use covers::Covers;
 
 /// What a waiver covers: all that its finding was when it was made.
@@ -47,6 +49,14 @@ fn key(kind: Kind, object: &str, relation: Option<&str>) -> Key {
 
 fn key_of(finding: &Finding) -> Key {
     key(finding.kind, &finding.object, finding.relation.as_deref())
+}
+
+/// Those that the extension stores, if it is there.
+pub(crate) fn stored(server: &mut dyn Server) -> Result<Vec<StoredWaiver>> {
+    if !Installation::load(server)?.may_have(Declarations::Waivers) {
+        return Ok(Vec::new());
+    }
+    on_snapshot(server, |server| select(server, StoredWaiver::query()))
 }
 
 impl Waiver {

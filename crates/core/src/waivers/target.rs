@@ -6,14 +6,13 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::change::{Change, Drafts};
-use super::{Waiver, covers, tables_of};
-use crate::catalog::{Installation, StoredWaiver};
+use super::{Waiver, covers, stored, tables_of};
 use crate::checks::{Finding, Kind, Severity};
 use crate::error::{Error, Result};
 use crate::grants::{Audit, StoredRules};
 use crate::name;
 use crate::scan::{Request, Scan, scan};
-use crate::server::{Interrupts, Server, on_snapshot, select};
+use crate::server::{Interrupts, Server};
 use crate::sql::some_of;
 
 const MOST_NAME_BYTES: usize = 2_000;
@@ -37,6 +36,9 @@ impl<'a> Target<'a> {
     }
 
     pub fn to_waive(&self, server: &mut dyn Server, request: &Request) -> Result<Change> {
+        if self.kind.needs_a_snapshot() {
+            return Ok(Change::new(vec![self.ahead_of_a_loss()?], &stored(server)?));
+        }
         scan(server, request, |server, scan| {
             let StoredRules { mut audits, stale } =
                 StoredRules::audit(server, &scan.catalog.grant_rules, &request.schemas)?;
@@ -52,12 +54,27 @@ impl<'a> Target<'a> {
         })
     }
 
+    /// With no snapshot at hand there is no finding to match, so it keeps the names as they were typed.
+    fn ahead_of_a_loss(&self) -> Result<Waiver> {
+        let is_blanket = name::blanket_schema(self.object).is_some();
+        if is_blanket && self.kind == Kind::LostPromise {
+            return Err(self.no_match("finding", BTreeSet::new()));
+        }
+        Ok(Waiver {
+            kind: self.kind,
+            object: self.object.trim_ascii().into(),
+            relation: self.relation.map(|table| table.trim_ascii().into()),
+            severity: if self.kind == Kind::LostPromise { Severity::Breach } else { Severity::Gap },
+            rule: None,
+            role: None,
+            covers: BTreeSet::new(),
+        })
+    }
+
     /// The ids of the stored waivers to remove.
     pub fn to_unwaive(&self, server: &mut dyn Server) -> Result<Vec<String>> {
-        Installation::load(server)?;
-        let stored: Vec<StoredWaiver> = on_snapshot(server, |server| select(server, StoredWaiver::query()))?;
         let mut stored =
-            stored.iter().filter_map(|it| Some((it.id.clone(), Waiver::read(it)?))).collect_vec();
+            stored(server)?.iter().filter_map(|it| Some((it.id.clone(), Waiver::read(it)?))).collect_vec();
         stored.retain(|(_, waiver)| waiver.kind == self.kind);
         let names_an_object = stored.iter().any(|(_, waiver)| name::same(self.object, &waiver.object));
         let (named, others): (Vec<_>, Vec<_>) = stored.into_iter().partition(|(_, waiver)| {

@@ -1,4 +1,4 @@
-//! Waivers that a person may have written into a file.
+//! Waivers that a person may have written: into a file, or ahead of a loss.
 
 use std::collections::HashSet;
 
@@ -30,13 +30,16 @@ pub fn check(waiver: &StoredWaiver, reason: &str) -> Result<()> {
 /// Gives each the names of the finding that `waive()` would take it to mean. Where that would ask which table is
 /// meant, it is left to hide nothing.
 pub fn spell_as_printed(scan: &mut Scan) {
-    if !scan.catalog.waivers.iter().any(|waiver| waiver.is_from_a_file) {
+    let is_typed = |waiver: &StoredWaiver| {
+        waiver.is_from_a_file || Kind::named(&waiver.kind).is_some_and(Kind::needs_a_snapshot)
+    };
+    if !scan.catalog.waivers.iter().any(is_typed) {
         return;
     }
     let printed: HashSet<Key> = scan.findings.iter().map(key_of).collect();
     let by_name = scan.findings.iter().into_group_map_by(|it| (it.kind, name::parts(&it.object)));
     let mut waivers = std::mem::take(&mut scan.catalog.waivers);
-    for waiver in waivers.iter_mut().filter(|waiver| waiver.is_from_a_file) {
+    for waiver in waivers.iter_mut().filter(|waiver| is_typed(waiver)) {
         let Some(kind) = Kind::named(&waiver.kind) else { continue };
         let typed = waiver.relation.as_deref();
         let is_printed = printed.contains(&key(kind, &waiver.object, typed));

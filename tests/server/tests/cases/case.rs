@@ -32,6 +32,15 @@ impl Case<'_> {
         self.steps.iter().filter(move |step| step.directive == directive).map(|step| step.value.as_str())
     }
 
+    fn has_a_snapshot(&self) -> bool {
+        self.values(Directive::Snapshot).next().is_some()
+    }
+
+    /// Where its findings are.
+    fn source(&self) -> &str {
+        if self.has_a_snapshot() { "promise_guard.compare((TABLE lab.before))" } else { "promise_breaks" }
+    }
+
     fn psql(&self, role: &str) -> Command {
         let mut psql = self.cluster.psql_command("subject", role);
         psql.env("PGOPTIONS", "-csearch_path=app,public");
@@ -57,7 +66,8 @@ impl Case<'_> {
     fn holds(&self, query: &str) -> Result<(), String> {
         let answer = self.sql("postgres", query)?;
         require(answer == "t", || {
-            let findings = self.sql("postgres", "SELECT * FROM promise_breaks").unwrap_or_default();
+            let findings =
+                self.sql("postgres", &format!("SELECT * FROM {}", self.source())).unwrap_or_default();
             format!("got \"{answer}\" from {query}\n{findings}")
         })
     }
@@ -103,6 +113,10 @@ impl Case<'_> {
                 Directive::Release => self.release(),
                 Directive::Await => wait_until(value, || self.holds(value).is_ok()),
                 Directive::Holds => self.holds(value)?,
+                Directive::Snapshot => {
+                    self.sql("postgres", "CREATE TABLE lab.before AS SELECT promise_guard.snapshot(); GRANT SELECT ON lab.before TO PUBLIC")?;
+                    self.cluster.write_lock("subject", "before.lock")?;
+                }
                 Directive::GetsThrough { role } | Directive::Allowed { role } => {
                     require(self.gets_through(role, value)?, || format!("is stopped: {value}"))?
                 }
@@ -118,7 +132,10 @@ impl Case<'_> {
     fn findings_are(&self, directive: Directive) -> Result<(), String> {
         let found = self.sql(
             "postgres",
-            "SELECT concat_ws(' ', severity, kind, replace(object, E'\\n', '\\n')) FROM promise_breaks",
+            &format!(
+                "SELECT concat_ws(' ', severity, kind, replace(object, E'\\n', '\\n')) FROM {}",
+                self.source()
+            ),
         )?;
         let (mut found, mut expected): (Vec<_>, Vec<_>) =
             (found.lines().collect(), self.values(directive.clone()).collect());
@@ -131,6 +148,9 @@ impl Case<'_> {
 
     fn judge(&self) -> Result<(), String> {
         self.findings_are(Directive::Expect)?;
+        if self.has_a_snapshot() {
+            return self.cluster.comparisons_agree("subject", "before.lock", self.source());
+        }
         let schemas =
             "SELECT nspname FROM pg_namespace WHERE oid >= 16384 AND nspname !~ '^(pg_|lab$|promise_guard$)'";
         let schemas = self.cluster.connect_to("subject", "postgres").run(schemas);
@@ -155,7 +175,7 @@ impl Case<'_> {
             return Ok(());
         }
         self.sql("postgres", cleanup.unwrap_or_default())?;
-        self.sql("postgres", &self.sql("postgres", "SELECT fix FROM promise_breaks")?)?;
+        self.sql("postgres", &self.sql("postgres", &format!("SELECT fix FROM {}", self.source()))?)?;
         if cleanup.is_some() {
             self.findings_are(Directive::Remains)?;
         }

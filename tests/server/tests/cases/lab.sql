@@ -23,7 +23,7 @@ BEGIN
     GET DIAGNOSTICS touched = ROW_COUNT;
     SET CONSTRAINTS ALL IMMEDIATE;
     RETURN touched > 0 OR statement ~* '^create';
-EXCEPTION WHEN integrity_constraint_violation OR insufficient_privilege OR raise_exception THEN
+EXCEPTION WHEN integrity_constraint_violation OR insufficient_privilege OR with_check_option_violation OR raise_exception THEN
     RETURN false;
 END $$;
 

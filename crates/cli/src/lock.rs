@@ -1,0 +1,50 @@
+//! `promises.lock`, and what a database has lost against it.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use promise_guard_core::error::{Error, Result};
+use promise_guard_core::load::Schemas;
+use promise_guard_core::lost::{self, Comparison, Snapshot};
+use promise_guard_core::server::Server;
+
+use crate::files;
+
+pub const USUAL_NAME: &str = "promises.lock";
+
+/// The promises that a database is held to: a lock file's, or for `diff` another database's.
+pub struct Lock {
+    pub name: String,
+    pub path: Option<PathBuf>,
+    pub snapshot: Snapshot,
+}
+
+impl Lock {
+    /// Only a file that is named must exist.
+    pub fn find(named: Option<&Path>) -> Result<Option<Lock>> {
+        let path = named.unwrap_or(Path::new(USUAL_NAME));
+        let is_absent = path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound);
+        if named.is_none() && is_absent { Ok(None) } else { Lock::read(path).map(Some) }
+    }
+
+    pub fn read(path: &Path) -> Result<Lock> {
+        let name = path.display().to_string();
+        let text =
+            files::read(path).map_err(|error| Error::BadArgument(format!("cannot read {name}: {error}")))?;
+        Ok(Lock { snapshot: Snapshot::from_file(&name, &text)?, name, path: Some(path.into()) })
+    }
+
+    /// Only in those of its own schemas that are asked for, so that no other table is locked.
+    pub fn compare(&self, server: &mut dyn Server, schemas: &Schemas) -> Result<Comparison> {
+        let own = &self.snapshot.schemas;
+        let only = if schemas.only.is_empty() { &own.only } else { &schemas.only };
+        let both = Schemas {
+            only: only.clone(),
+            except: own.except.iter().chain(&schemas.except).cloned().collect_vec(),
+        };
+        let new = Snapshot::take_existing(server, &both)?;
+        lost::require_a_shared_table(&self.snapshot, &new, schemas, [&self.name, "the database"])?;
+        lost::compare(&self.snapshot, &new, schemas, Some(server))
+    }
+}

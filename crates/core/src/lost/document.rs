@@ -1,0 +1,116 @@
+//! A snapshot as a lock file, and as the JSON of `snapshot()`. Both hold the same lines.
+
+use itertools::{Itertools, chain};
+use serde::{Deserialize, Serialize};
+
+use super::read;
+use super::snapshot::Snapshot;
+use super::syntax::Problem;
+use crate::error::{Error, Result};
+use crate::load::Schemas;
+
+/// Every later release must read every earlier format.
+const FORMAT: u64 = 1;
+const HEADING: &str =
+    "# The promises that the database states. Commit this file; \"promise-guard lock\" writes it again.";
+const END: &str = "end";
+const LONGEST_LINE: usize = 4 << 20;
+
+#[derive(Serialize, Deserialize)]
+struct Document {
+    format: u64,
+    only: Vec<String>,
+    except: Vec<String>,
+    promises: Vec<String>,
+}
+
+fn known_format(format: Option<u64>) -> std::result::Result<(), Problem> {
+    match format {
+        Some(FORMAT) => Ok(()),
+        Some(newer) if newer > FORMAT => {
+            Err(format!("it has format {newer}, which needs a newer release; this one reads format {FORMAT}"))
+        }
+        _ => Err(format!("it does not start with \"format {FORMAT}\", so it is no list of promises")),
+    }
+}
+
+fn in_order(names: &[String]) -> Vec<String> {
+    names.iter().cloned().sorted().dedup().collect()
+}
+
+impl Snapshot {
+    pub fn to_file(&self) -> String {
+        let scope = |word: &'static str, names: &[String]| {
+            in_order(names).into_iter().map(move |name| format!("{word} {}", serde_json::json!(name)))
+        };
+        let (only, except) = (scope("only", &self.schemas.only), scope("except", &self.schemas.except));
+        let start = [HEADING.into(), format!("format {FORMAT}")];
+        chain!(start, only, except, self.lines(), [END.into()]).map(|line| line + "\n").collect()
+    }
+
+    /// An error names the file and the line.
+    pub fn from_file(name: &str, text: &str) -> Result<Snapshot> {
+        Snapshot::read_file(text)
+            .map_err(|(line, problem)| Error::BadArgument(format!("{name}, line {line}: {problem}")))
+    }
+
+    fn read_file(text: &str) -> std::result::Result<Snapshot, (usize, Problem)> {
+        let lines = text
+            .lines()
+            .map(str::trim)
+            .zip(1..)
+            .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
+        let lines = lines.collect_vec();
+        for &(line, number) in &lines {
+            if ["<<<<<<<", "|||||||", "=======", ">>>>>>>"].iter().any(|marker| line.starts_with(marker)) {
+                return Err((number, "it has a merge conflict; mend that, or write the lock again".into()));
+            } else if line.len() > LONGEST_LINE {
+                return Err((number, format!("it is over {LONGEST_LINE} bytes")));
+            }
+        }
+        let (first, number) = lines.first().copied().unwrap_or(("", 1));
+        known_format(first.strip_prefix("format ").and_then(|it| it.parse().ok()))
+            .map_err(|it| (number, it))?;
+        let [_, body @ .., (END, _)] = &lines[..] else {
+            return Err((text.lines().count(), format!("it is cut short: its last line must be \"{END}\"")));
+        };
+        let (mut schemas, mut promises) = (Schemas::default(), Vec::new());
+        for &(line, number) in body {
+            let (names, name) = match line.split_once(' ') {
+                Some(("only", name)) => (&mut schemas.only, name),
+                Some(("except", name)) => (&mut schemas.except, name),
+                _ => {
+                    promises.push((line, number));
+                    continue;
+                }
+            };
+            names.push(
+                serde_json::from_str(name)
+                    .map_err(|_| (number, "expected a schema's name in quotes".into()))?,
+            );
+        }
+        Ok(Snapshot { schemas, holders: read::holders(promises.into_iter())? }.sorted())
+    }
+
+    pub fn to_json(&self) -> String {
+        let (only, except) = (in_order(&self.schemas.only), in_order(&self.schemas.except));
+        serde_json::to_string(&Document { format: FORMAT, only, except, promises: self.lines() })
+            .expect("it is all text")
+    }
+
+    pub fn from_json(json: &str) -> Result<Snapshot> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u64,
+        }
+
+        let invalid = |problem: Problem| Error::BadArgument(format!("cannot read the snapshot: {problem}"));
+        let foreign = |_| invalid("it is not what snapshot() returns".into());
+        known_format(Some(serde_json::from_str::<Version>(json).map_err(foreign)?.format))
+            .map_err(invalid)?;
+        let Document { only, except, promises, .. } = serde_json::from_str(json).map_err(foreign)?;
+        let holders = read::holders(promises.iter().map(String::as_str).zip(1..));
+        let holders = holders.map_err(|(line, problem)| invalid(format!("promise {line}: {problem}")))?;
+        Ok(Snapshot { schemas: Schemas { only, except }, holders }.sorted())
+    }
+}

@@ -1,0 +1,146 @@
+//! Puts each promise with the table, view or domain that holds it.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use itertools::{Itertools, chain};
+
+use super::rows::{Column, Loaded};
+use crate::catalog::{Relation, RelationKind};
+use crate::error::{Error, Result};
+use crate::lost::promise::{Promise, Sort, Stated, Switch, VALUE};
+use crate::lost::snapshot::{DATABASE, Holder};
+use crate::lost::syntax::stable_name;
+use crate::server::Oid;
+
+impl Loaded {
+    pub fn assemble(&self) -> Result<BTreeMap<String, Holder>> {
+        let mut relations: HashMap<Oid, Holder> = self
+            .wanted_relations
+            .iter()
+            .map(|oid| (*oid, self.relation(self.catalog.relation(*oid))))
+            .collect();
+        let mut domains: HashMap<Oid, Holder> =
+            self.wanted_domains.iter().map(|oid| (*oid, self.domain(*oid))).collect();
+        let mut add = |table: Oid, domain: Oid, stated: Option<Stated>| {
+            let holder = relations.get_mut(&table).or(domains.get_mut(&domain));
+            holder.expect("only the promises of these are loaded").promises.extend(stated);
+        };
+
+        let (keys, others): (Vec<_>, Vec<_>) =
+            self.constraints.iter().partition(|it| "pux".contains(&it.kind));
+        let keys: HashMap<Oid, _> =
+            keys.into_iter().map(|constraint| (constraint.index, constraint)).collect();
+        for index in &self.indexes {
+            add(index.table, 0, self.key(index, keys.get(&index.oid).copied())?);
+        }
+        for row in others {
+            add(
+                row.table,
+                row.domain,
+                Some(if row.target == 0 { self.check(row)? } else { self.foreign_key(row)? }),
+            );
+        }
+        self.triggers.iter().try_for_each(|row| self.trigger(row).map(|it| add(row.table, 0, Some(it))))?;
+        self.rules.iter().try_for_each(|row| self.rule(row).map(|it| add(row.table, 0, Some(it))))?;
+        self.policies.iter().try_for_each(|row| self.policy(row).map(|it| add(row.table, 0, Some(it))))?;
+        let promises = self.event_triggers.iter().map(|row| self.event_trigger(row)).try_collect()?;
+
+        Ok(chain!(
+            relations.into_iter().map(|(oid, holder)| (self.relation_name(oid), holder)),
+            domains.into_iter().filter_map(|(oid, holder)| Some((self.domain_name(oid)?, holder))),
+            [(DATABASE.into(), Holder { promises, ..Holder::new(Sort::Database) })],
+        )
+        .collect())
+    }
+
+    fn relation(&self, relation: &Relation) -> Holder {
+        let sort = match relation.kind {
+            RelationKind::PartitionedTable => Sort::PartitionedTable,
+            RelationKind::ForeignTable => Sort::ForeignTable,
+            RelationKind::MaterializedView => Sort::MaterializedView,
+            RelationKind::View => Sort::View,
+            _ => Sort::Table,
+        };
+        let switches = [
+            (relation.has_row_security, Switch::RowSecurity),
+            (relation.forces_row_security, Switch::Forced),
+            (relation.is_security_invoker(), Switch::Invoker),
+            (relation.is_security_barrier(), Switch::Barrier),
+            (relation.has_cascaded_check_option(), Switch::CascadedCheck),
+            (relation.has_check_option() && !relation.has_cascaded_check_option(), Switch::LocalCheck),
+        ];
+        let switches =
+            switches.into_iter().filter_map(|(is_on, switch)| is_on.then_some(Promise::Switch(switch)));
+
+        let inheritance = &self.catalog.inheritance;
+        let parents = inheritance.parents(relation.oid);
+        let columns = if sort == Sort::View { &[] } else { self.columns_of(relation.oid) };
+        let inherited =
+            parents.iter().flat_map(|parent| self.columns_of(*parent)).into_group_map_by(|it| &it.name);
+        let of_columns = columns.iter().flat_map(|column| {
+            let above = inherited.get(&column.name);
+            let is_not_null =
+                column.is_not_null && !above.is_some_and(|it| it.iter().any(|it| it.is_not_null));
+            let type_oid = if above.is_none() { column.type_oid } else { 0 };
+            self.of_a_value(stable_name(&column.name), is_not_null, type_oid)
+        });
+        Holder {
+            columns: columns.iter().map(|column| stable_name(&column.name)).collect(),
+            is_partition: relation.is_partition && !parents.is_empty(),
+            ancestors: inheritance
+                .with_ancestors(parents.to_vec())
+                .iter()
+                .map(|it| self.relation_name(*it))
+                .collect(),
+            promises: chain(switches, of_columns)
+                .map(|promise| Stated::new(String::new(), promise))
+                .collect(),
+            ..Holder::new(sort)
+        }
+    }
+
+    fn domain(&self, oid: Oid) -> Holder {
+        let promises = self.of_a_value(VALUE.into(), self.domains[&oid].is_not_null, self.domains[&oid].base);
+        let promises = promises.map(|promise| Stated::new(String::new(), promise)).collect();
+        Holder { columns: vec![VALUE.into()], promises, ..Holder::new(Sort::Domain) }
+    }
+
+    fn of_a_value(
+        &self,
+        column: String,
+        is_not_null: bool,
+        type_oid: Oid,
+    ) -> impl Iterator<Item = Promise> + use<> {
+        let domain =
+            self.domain_name(type_oid).map(|domain| Promise::Domain { column: column.clone(), domain });
+        chain(domain, is_not_null.then_some(Promise::NotNull(column)))
+    }
+
+    pub(super) fn qualified(&self, schema: Oid, name: &str) -> String {
+        let schema = self.catalog.schemas.get(&schema).map_or("\"?\"", |schema| schema.name.quoted());
+        [stable_name(schema), stable_name(name)].join(".")
+    }
+
+    pub(super) fn relation_name(&self, oid: Oid) -> String {
+        let relation = self.catalog.relation(oid);
+        self.qualified(relation.schema, relation.name.quoted())
+    }
+
+    fn domain_name(&self, oid: Oid) -> Option<String> {
+        self.domains.get(&oid).map(|domain| self.qualified(domain.schema, &domain.name))
+    }
+
+    fn columns_of(&self, table: Oid) -> &[Column] {
+        self.columns.get(&table).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn column_name(&self, table: Oid, number: i16) -> Result<String> {
+        let column = self.columns_of(table).iter().find(|column| column.number == number);
+        column.map(|column| stable_name(&column.name)).ok_or(Error::Unsettled)
+    }
+
+    pub(super) fn column_names(&self, table: Oid, numbers: &[i16]) -> Result<Vec<String>> {
+        numbers.iter().map(|number| self.column_name(table, *number)).collect()
+    }
+}

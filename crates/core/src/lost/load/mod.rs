@@ -1,0 +1,72 @@
+//! Takes a snapshot of a database's promises. Unlike a scan this deparses, which locks each table for a moment.
+
+mod assemble;
+mod definitions;
+mod rows;
+
+use serde::Deserialize;
+
+use super::Snapshot;
+use crate::error::{Error, Result};
+use crate::load::{Schemas, Scope};
+use crate::scan::require_supported;
+use crate::server::{Query, Server, on_snapshot, on_snapshot_with, select};
+use crate::sql::some_of;
+use rows::Loaded;
+
+/// With those of every read, all that deparsed text depends on.
+const SETTINGS: &[(&str, &str)] = &[
+    ("lock_timeout", "2s"),
+    ("DateStyle", "ISO, MDY"),
+    ("IntervalStyle", "postgres"),
+    ("TimeZone", "UTC"),
+    ("extra_float_digits", "1"),
+    ("bytea_output", "hex"),
+    ("lc_monetary", "C"),
+    ("standard_conforming_strings", "on"),
+    ("xmlbinary", "base64"),
+];
+
+const LOCK_NOT_AVAILABLE: &str = "55P03";
+const MOST_ATTEMPTS: usize = 5;
+
+impl Snapshot {
+    /// A schema that the database lacks is an error.
+    pub fn take(server: &mut dyn Server, schemas: &Schemas) -> Result<Snapshot> {
+        let scope = on_snapshot(server, |server| Scope::resolve(server, schemas))?;
+        scope.missing.into_iter().next().map_or_else(|| Snapshot::take_existing(server, schemas), Err)
+    }
+
+    /// Of those of the schemas that the database has.
+    pub fn take_existing(server: &mut dyn Server, schemas: &Schemas) -> Result<Snapshot> {
+        require_supported(server)?;
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            let mut snapshot = Snapshot::default();
+            let outcome = server.recoverably(&mut |server| {
+                let loaded = on_snapshot_with(server, SETTINGS, |server| Loaded::load(server, schemas))?;
+                snapshot = Snapshot { schemas: schemas.clone(), holders: loaded.assemble()? }.sorted();
+                Ok(())
+            });
+            // Deparsing reads the live catalog, in which an object of the snapshot may be gone.
+            match outcome.as_ref().map_err(Error::sqlstate) {
+                Err(LOCK_NOT_AVAILABLE) => return Err(locked(server)?),
+                Err("XX000" | "42P01" | "40001") if attempts < MOST_ATTEMPTS => {}
+                _ => return outcome.map(|()| snapshot),
+            }
+        }
+    }
+}
+
+fn locked(server: &mut dyn Server) -> Result<Error> {
+    #[derive(Deserialize)]
+    struct Table {
+        name: String,
+    }
+
+    let tables: Vec<Table> =
+        on_snapshot(server, |server| select(server, Query::new(include_str!("locked.sql"))))?;
+    let names = some_of(tables.iter().map(|table| &table.name), 10);
+    Ok(Error::Locked(if tables.is_empty() { "a table".into() } else { names }))
+}

@@ -1,0 +1,5 @@
+SELECT quote_ident(polname) AS name, polrelid AS table, polcmd AS command, polpermissive AS is_permissive,
+       polroles AS roles, polqual IS NOT NULL AS has_using, polwithcheck IS NOT NULL AS has_check,
+       pg_get_expr(polqual, polrelid) AS using, pg_get_expr(polwithcheck, polrelid) AS with_check
+FROM pg_policy
+WHERE polrelid = ANY ($1)

@@ -1,0 +1,24 @@
+//! Promises that have vanished: a snapshot of those that a database states, and what a later one lacks.
+//!
+//! docs/lost-promises.md gives the rules and the file's format.
+
+mod syntax;
+
+mod expression;
+mod logic;
+mod promise;
+mod snapshot;
+
+mod document;
+mod load;
+mod read;
+mod write;
+
+mod compare;
+mod existing;
+mod findings;
+mod fix;
+
+pub use compare::require_a_shared_table;
+pub use findings::{Comparison, compare};
+pub use snapshot::Snapshot;

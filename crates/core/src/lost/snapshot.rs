@@ -1,0 +1,102 @@
+//! The promises that a database states, by the names of those that hold them.
+
+use std::collections::BTreeMap;
+
+use super::promise::{Promise, Sort, Stated, Switch};
+use crate::error::{Error, Result};
+use crate::load::Schemas;
+use crate::name;
+
+#[derive(Default)]
+pub struct Snapshot {
+    /// What it was taken of.
+    pub schemas: Schemas,
+    pub(super) holders: BTreeMap<String, Holder>,
+}
+
+/// The holder of event triggers. Every other has a schema in its name.
+pub const DATABASE: &str = "database";
+
+/// A table, a view, a domain or the database.
+pub struct Holder {
+    pub sort: Sort,
+    /// Sorted. A view's are left out.
+    pub columns: Vec<String>,
+    pub is_partition: bool,
+    /// At any distance, sorted.
+    pub ancestors: Vec<String>,
+    /// Sorted, and without those that it inherits.
+    pub promises: Vec<Stated>,
+    pub line: usize,
+}
+
+impl Holder {
+    pub fn new(sort: Sort) -> Holder {
+        let (columns, ancestors, promises) = Default::default();
+        Holder { sort, columns, is_partition: false, ancestors, promises, line: 0 }
+    }
+
+    pub fn has_column(&self, name: &str) -> bool {
+        self.columns.binary_search_by(|column| column.as_str().cmp(name)).is_ok()
+    }
+
+    pub fn has(&self, switch: Switch) -> bool {
+        self.promises.iter().any(|stated| stated.promise == Promise::Switch(switch))
+    }
+
+    pub fn is_a_relation(&self) -> bool {
+        !matches!(self.sort, Sort::Domain | Sort::Database)
+    }
+
+    /// Partitions come and go, and their root stands for them.
+    pub fn is_worth_listing(&self) -> bool {
+        !self.promises.is_empty() || !self.is_partition && self.sort != Sort::Database
+    }
+}
+
+/// The two halves of `schema.name`.
+pub fn halves(qualified: &str) -> (&str, &str) {
+    name::schema_of(qualified).map_or(("", qualified), |schema| (schema, &qualified[schema.len() + 1..]))
+}
+
+/// As for a scan, what is in no schema is left out only where some schemas are asked for.
+pub fn is_in(schemas: &Schemas, holder: &str) -> bool {
+    match name::schema_of(holder).and_then(name::plain) {
+        Some(schema) => schemas.include(&schema),
+        None => schemas.only.is_empty(),
+    }
+}
+
+impl Snapshot {
+    pub fn count(&self) -> usize {
+        self.holders.values().map(|holder| holder.promises.len()).sum()
+    }
+
+    /// How many tables and views it has, partitions aside.
+    pub fn tables(&self) -> usize {
+        self.holders.values().filter(|holder| holder.is_a_relation() && !holder.is_partition).count()
+    }
+
+    /// Each name must be that of a schema in which it has something.
+    pub fn require_schemas(&self, schemas: &Schemas) -> Result<()> {
+        let is_known =
+            |name: &&String| self.holders.keys().any(|holder| is_in(&Schemas::one(Some(name)), holder));
+        let unknown = schemas.only.iter().find(|name| !is_known(name));
+        unknown.map_or(Ok(()), |name| Err(Error::UnknownSchema { name: name.clone(), similar: None }))
+    }
+
+    /// Something with a promise that is asked about, and of which a snapshot of the `other` schemas knows nothing.
+    pub fn first_outside(&self, asked: &Schemas, other: &Schemas) -> Option<&str> {
+        let mut holders = self.holders.iter().filter(|(_, holder)| !holder.promises.is_empty());
+        holders.find(|(name, _)| is_in(asked, name) && !is_in(other, name)).map(|(name, _)| &**name)
+    }
+
+    pub(super) fn sorted(mut self) -> Snapshot {
+        for holder in self.holders.values_mut() {
+            holder.columns.sort_unstable();
+            holder.ancestors.sort_unstable();
+            holder.promises.sort_unstable();
+        }
+        self
+    }
+}
