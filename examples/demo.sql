@@ -1,4 +1,4 @@
--- Breaks four promises, shows the damage, and repairs it. `make demo` runs this on a throwaway server.
+-- Breaks four promises, shows the damage, repairs it, and then loses a fifth. `make demo` runs this on a throwaway server.
 \set VERBOSITY terse
 \set ON_ERROR_STOP on
 CREATE EXTENSION pg_promise_guard;
@@ -60,3 +60,13 @@ SELECT string_agg(fix, E'\n') AS fixes FROM promise_breaks \gset
 SELECT * FROM app.notes;
 SELECT promise_guard.assert_kept() \gset
 SELECT promises_kept();
+
+\echo '== 5. A migration drops a column, and a key on it and two others goes without a word. A day is booked twice:'
+CREATE TABLE app.bookings (room int, day date, draft boolean DEFAULT false, CONSTRAINT one_a_day UNIQUE (room, day, draft));
+SELECT promise_guard.snapshot() AS before \gset
+ALTER TABLE app.bookings DROP COLUMN draft;
+INSERT INTO app.bookings VALUES (1, '2030-01-01'), (1, '2030-01-01');
+SELECT * FROM app.bookings;
+
+\echo '== Nothing is left to scan, but a snapshot from before tells: SELECT * FROM promise_guard.compare(snapshot)'
+SELECT severity, kind, object, detail FROM promise_guard.compare(:'before');

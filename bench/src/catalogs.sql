@@ -14,8 +14,9 @@ SELECT :'shape' = 'partitions' AS is_partitions, :'shape' = 'few_broken' AS is_f
     CREATE TABLE incoming (p int REFERENCES p);
     ALTER TABLE p7 DISABLE TRIGGER ALL;
 \else
-    SELECT format('CREATE TABLE t%s (id int PRIMARY KEY, code text UNIQUE, n int CHECK (n > 0), up int REFERENCES t%s);
-                   CREATE TRIGGER audit AFTER INSERT ON t%1$s FOR EACH ROW EXECUTE FUNCTION nothing()', n, greatest(n - 1, 1))
+    SELECT format('CREATE TABLE t%s (id int PRIMARY KEY, code text UNIQUE, n int CHECK (n > %3$s), up int REFERENCES t%2$s);
+                   CREATE TRIGGER audit AFTER INSERT ON t%1$s FOR EACH ROW EXECUTE FUNCTION nothing()',
+                  n, greatest(n - 1, 1), CASE :'shape' WHEN 'unlike' THEN n ELSE 0 END)
     FROM generate_series(1, :size) n \gexec
 \endif
 

@@ -2,6 +2,7 @@
 
 mod grants;
 mod growth;
+mod lock;
 mod peers;
 mod scan;
 mod violations;
@@ -27,10 +28,19 @@ fn load(script: &[u8], variables: &[String]) -> Cluster {
     cluster
 }
 
-/// Scans with the client, and returns its peak memory in MB.
+fn catalog(shape: &str, size: u32) -> Cluster {
+    load(include_bytes!("catalogs.sql"), &[format!("shape={shape}"), format!("size={size}")])
+}
+
+/// Scans with the client.
 fn client(cluster: &Cluster, arguments: &[&str]) -> u64 {
+    run_client(cluster, &[&["scan", "--fail-on", "never"], arguments].concat())
+}
+
+/// Returns its peak memory in MB.
+fn run_client(cluster: &Cluster, arguments: &[&str]) -> u64 {
     let mut program = cluster.client(client_program());
-    program.args(["scan", "-U", "monitor", "--fail-on", "never"]).args(arguments).stdout(Stdio::null());
+    program.args(arguments).args(["-U", "monitor"]).stdout(Stdio::null());
     let done = program.spawn().and_then(|mut child| child.wait4()).unwrap();
     assert!(done.status.success());
     done.rusage.maxrss >> 20
@@ -64,15 +74,13 @@ fn main() {
         ("scope", growth::scope),
         ("peers", peers::run),
         ("fleet", peers::fleet),
+        ("lock", lock::run),
         ("grants", grants::run),
         ("violations", violations::run),
     ];
     let chosen: Vec<_> =
         benchmarks.iter().filter(|(name, _)| only.as_ref().is_none_or(|only| only == name)).collect();
-    assert!(
-        !chosen.is_empty(),
-        "the benchmarks are scan, growth, scope, peers, fleet, grants and violations"
-    );
+    assert!(!chosen.is_empty(), "the benchmarks are {:?}", benchmarks.map(|(name, _)| name));
     println!(
         "{}",
         Cluster::start().connect().value("SELECT version() || ', JIT available: ' || pg_jit_available()")

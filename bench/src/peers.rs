@@ -6,13 +6,9 @@ use std::process::{Command, Stdio};
 
 use server_tests::{Cluster, python_tool};
 
-use crate::{client, interleaved, load, milliseconds};
+use crate::{catalog, client, interleaved, load, milliseconds};
 
 const ROLES: &str = "SELECT 'CREATE ROLE ' || name FROM unnest('{anon,authenticated}'::text[]) name WHERE to_regrole(name) IS NULL \\gexec";
-
-fn catalog(shape: &str, size: u32) -> Cluster {
-    load(include_bytes!("catalogs.sql"), &[format!("shape={shape}"), format!("size={size}")])
-}
 
 fn file(variable: &str) -> Option<String> {
     let path = std::env::var(variable).ok();

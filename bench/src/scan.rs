@@ -2,7 +2,7 @@
 
 use server_tests::Session;
 
-use crate::{FLOOR, SCAN, client, interleaved, load, milliseconds, psql};
+use crate::{FLOOR, SCAN, catalog, client, interleaved, milliseconds, psql};
 
 const CATALOGS: &[(&str, u32, &str)] = &[
     ("few_broken", 50, "tables, a few broken"),
@@ -23,8 +23,7 @@ pub fn run() {
     );
     println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
     for (shape, size, description) in CATALOGS {
-        let cluster =
-            load(include_bytes!("catalogs.sql"), &[format!("shape={shape}"), format!("size={size}")]);
+        let cluster = catalog(shape, *size);
         let connect = || cluster.connect_to("postgres", "monitor");
         let mut db = connect();
         let before = db.memory("RssAnon");

@@ -206,6 +206,12 @@ ALTER TABLE t ALTER a DROP NOT NULL, ADD CHECK (a IS NOT NULL), ALTER b SET NOT 
 ALTER TABLE t ALTER c TYPE positive, ALTER c DROP NOT NULL, ALTER d TYPE int, ALTER d SET NOT NULL, ADD CHECK (d > 1), ADD CHECK (e >= 1), ADD CHECK (e <= 5), ADD CHECK (s IN ('b'));
 -- stopped: INSERT INTO t VALUES (1, 1, NULL, 2, 1, 'b')
 
+-- case: varchar_becomes_text
+CREATE TABLE t (s varchar(9) CHECK (s IN ('a', 'b')) CHECK (length(s) > 0)); CREATE UNIQUE INDEX ON t (lower(s)) WHERE s <> '';
+-- snapshot
+ALTER TABLE t ALTER s TYPE text;
+-- stopped: INSERT INTO t VALUES ('c')
+
 -- case: checks_that_became_true_or_local
 CREATE TABLE t (a int CONSTRAINT positive CHECK (a > 0)); CREATE TABLE p (a int CONSTRAINT small CHECK (a < 9)); CREATE TABLE child () INHERITS (p);
 -- snapshot

@@ -4,6 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
+use super::settle::settled;
 use super::syntax::{self, Node, Problem, Token, Written, bare, split};
 
 /// Valid SQL on one line, with no parentheses around it.
@@ -37,9 +38,7 @@ impl Expression {
 
     /// The nodes of what the server has printed.
     pub fn deparsed(text: &str) -> Result<Vec<Node>, Problem> {
-        let mut nodes = syntax::parse(text)?;
-        settle(&mut nodes);
-        Ok(nodes)
+        syntax::parse(text).map(settled)
     }
 
     pub fn nodes(&self) -> Vec<Node> {
@@ -62,11 +61,37 @@ impl Expression {
         names
     }
 
+    /// For comparing alone: a varchar is printed with this cast in some places, and a text in none.
+    pub fn without_casts_to_text(&self) -> Expression {
+        let mut nodes = self.nodes();
+        drop_casts_to_text(&mut nodes);
+        Expression::new(&nodes)
+    }
+
     pub fn renamed(&self, table: &str, rename: &dyn Fn(&mut String)) -> Expression {
         let mut nodes = self.nodes();
         visit_columns(&mut nodes, table, &mut |name| rename(name));
         Expression::new(&nodes)
     }
+}
+
+fn drop_casts_to_text(nodes: &mut Vec<Node>) {
+    for place in (0..nodes.len()).rev() {
+        let is_a_call = !nodes[place].follows_a_space && place > 0;
+        if let [value, colons, text, rest @ ..] = &nodes[place..]
+            && let Some(column @ ([_] | [_, _, _])) = value.group()
+            && column.iter().all(|node| node.name().is_some() || node.is(".") || node.is("VALUE"))
+            && colons.is("::")
+            && text.is("text")
+            && !is_a_call
+            && rest.first().is_none_or(|next| next.follows_a_space || next.is(","))
+        {
+            let mut column = column.to_vec();
+            column[0].follows_a_space = value.follows_a_space;
+            nodes.splice(place..place + 3, column);
+        }
+    }
+    nodes.iter_mut().filter_map(Node::inside_mut).for_each(drop_casts_to_text);
 }
 
 /// A domain's `VALUE` counts as one.
@@ -94,72 +119,6 @@ fn visit_columns(nodes: &mut [Node], table: &str, visit: &mut dyn FnMut(&mut Str
     }
 }
 
-/// Makes the changes that the server would, if it read its own text and printed it again.
-fn settle(nodes: &mut Vec<Node>) {
-    let mut place = 0;
-    while place < nodes.len() {
-        if let Some((length, array)) = cast_each_element(&nodes[place..]) {
-            nodes.splice(place..place + length, array);
-        }
-        place += 1;
-    }
-    nodes.iter_mut().filter_map(Node::inside_mut).for_each(settle);
-    for place in 0..nodes.len() {
-        if let Some(text) = varchar_as_text(&nodes[place..]) {
-            nodes[place].token = text;
-        }
-    }
-    for connective in ["AND", "OR"] {
-        flatten(nodes, connective);
-    }
-}
-
-/// `(ARRAY[a, b])::text[]`, as an IN list on a varchar is first printed, becomes `ARRAY[(a)::text, (b)::text]`.
-/// Returns how many nodes that replaces.
-fn cast_each_element(nodes: &[Node]) -> Option<(usize, [Node; 2])> {
-    let [array, elements] = nodes.first()?.group()? else { return None };
-    let length =
-        nodes[1..].iter().take_while(|node| node.is("::") || node.is(".") || node.name().is_some()).count();
-    let (cast, end) = (&nodes[1..=length], nodes.get(length + 1)?);
-    let is_flat = array.is("ARRAY") && elements.inside().first().is_some_and(|first| !first.is("ARRAY"));
-    if !is_flat || !cast.first()?.is("::") || end.token != Token::Brackets(Vec::new()) {
-        return None;
-    }
-    let comma = Node { token: Token::Mark(",".into()), follows_a_space: false };
-    let each = split(elements.inside(), ",").map(|element| {
-        [&[Node { token: Token::Group(element.to_vec()), follows_a_space: true }], cast].concat()
-    });
-    let elements = Node { token: Token::Brackets(Vec::from_iter(each).join(&comma)), follows_a_space: false };
-    Some((length + 2, [Node { follows_a_space: nodes[0].follows_a_space, ..array.clone() }, elements]))
-}
-
-/// The `'a'` of `('a'::character varying)::text`.
-fn varchar_as_text(nodes: &[Node]) -> Option<Token> {
-    let [group, colons, text, rest @ ..] = nodes else { return None };
-    let [constant @ Node { token: Token::Text(_), .. }, _, character, varying] = group.group()? else {
-        return None;
-    };
-    let is_plain =
-        colons.is("::") && text.is("text") && rest.first().is_none_or(|it| it.follows_a_space || it.is(","));
-    (is_plain && character.is("character") && varying.is("varying")).then(|| constant.token.clone())
-}
-
-/// BETWEEN and IN leave `((a AND b) AND c)`, which is read back as one list.
-fn flatten(nodes: &mut Vec<Node>, connective: &str) {
-    let joins = |nodes: &[Node]| nodes.get(1..).unwrap_or_default().iter().any(|node| node.is(connective));
-    if !joins(nodes) {
-        return;
-    }
-    let flat = nodes.split_inclusive(|node| node.is(connective)).flat_map(|part| {
-        let is_alone = part[1..].iter().all(|node| node.is(connective));
-        let mut first =
-            part[0].group().filter(|inside| is_alone && joins(inside)).unwrap_or(&part[..1]).to_vec();
-        first[0].follows_a_space = true;
-        [first, part[1..].to_vec()].concat()
-    });
-    *nodes = flat.collect();
-}
-
 #[cfg(test)]
 impl Expression {
     pub fn of(text: &str) -> Expression {
@@ -174,6 +133,12 @@ mod tests {
     #[test]
     fn what_a_restore_changes_reads_the_same() {
         for (first, restored, settled) in [
+            (
+                "(POSITION(('a') IN (TRIM(LEADING 'x' FROM SUBSTRING(s FROM 1 FOR 2)))) > f((t AT TIME ZONE z)))",
+                "(\"position\"(ltrim(\"substring\"(s, 1, 2), 'x'), 'a') > f(timezone(z, t)))",
+                "\"position\"(ltrim(\"substring\"(s, 1, 2), 'x'), 'a') > f(timezone(z, t))",
+            ),
+            ("(a IN ( SELECT 'a'::text))", "(a IN ( SELECT 'a'::text AS text))", "a IN (SELECT 'a'::text)"),
             (
                 "((s)::text = ANY ((ARRAY['a'::character varying, t])::text[]))",
                 "((s)::text = ANY (ARRAY[('a'::character varying)::text, (t)::text]))",

@@ -2,6 +2,7 @@
 //!
 //! docs/lost-promises.md gives the rules and the file's format.
 
+mod settle;
 mod syntax;
 
 mod expression;

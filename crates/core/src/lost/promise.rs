@@ -218,10 +218,11 @@ impl Promise {
             .collect()
     }
 
+    /// In the form in which it is compared.
     pub fn renamed(&self, table: &str, rename: &dyn Fn(&mut String)) -> Promise {
         let mut copy = self.clone();
         let (expressions, columns) = copy.parts();
-        expressions.into_iter().for_each(|it| *it = it.renamed(table, rename));
+        expressions.into_iter().for_each(|it| *it = it.without_casts_to_text().renamed(table, rename));
         columns.into_iter().for_each(rename);
         copy
     }

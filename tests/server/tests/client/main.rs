@@ -2,6 +2,7 @@
 
 mod config;
 mod connecting;
+mod lock;
 mod reports;
 mod scan;
 mod violations;

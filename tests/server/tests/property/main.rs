@@ -3,10 +3,12 @@
 //! The scan must report a breach exactly when a forbidden write or read gets through. The deliberate
 //! exceptions are listed in docs/limits.md, and marked "Deliberate" where these tests step around them.
 
+mod ddl;
 mod fixes;
 mod grants;
 mod integrity;
 mod leaks;
+mod lost;
 mod policies;
 mod violations;
 
@@ -141,6 +143,11 @@ fn the_fixes_leave_all_that_the_policies_allowed() {
 #[test]
 fn violations_are_the_rows_that_the_server_would_refuse() {
     for_each_seed("violations", include_str!("violations.sql"), NEW_SCHEMAS, violations::play);
+}
+
+#[test]
+fn a_loss_is_reported_whenever_more_gets_through_and_harmless_ddl_gives_nothing() {
+    for_each_seed("lost", ddl::SETUP, NEW_SCHEMAS, lost::play);
 }
 
 #[test]

@@ -47,10 +47,8 @@ impl<'a> Pair<'a> {
         (later, new): (&'a Snapshot, &'a Holder),
     ) -> Self {
         let table = halves(name).1;
-        let masked = |stated: &Stated, own: &Holder, other: &Holder| match own.columns == other.columns {
-            true => stated.promise.clone(),
-            false => stated.promise.renamed(table, &|column| mask(column, own, other)),
-        };
+        let masked =
+            |stated: &Stated, own, other| stated.promise.renamed(table, &|column| mask(column, own, other));
         let known: HashSet<Promise> = with_inherited(earlier, old).map(|it| masked(it, old, new)).collect();
         let successor = |stated| {
             let promise = masked(stated, new, old);
@@ -185,7 +183,7 @@ fn facts(snapshot: &Snapshot, promise: &Promise, depth: usize) -> Vec<Expression
                 |name: &mut String| *name = if name == VALUE { column.clone() } else { name.clone() };
             promises
                 .flat_map(|it| facts(snapshot, &it.promise, depth - 1))
-                .map(|it| it.renamed("", &rename))
+                .map(|it| it.without_casts_to_text().renamed("", &rename))
                 .collect()
         }
         _ => Vec::new(),
