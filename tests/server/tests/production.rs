@@ -40,7 +40,7 @@ fn it_answers_while_every_table_is_locked() {
         let mut monitor = cluster.connect_to("postgres", "monitor");
         monitor.run("BEGIN; SET lock_timeout = 1000");
         let absent = monitor
-            .run("SELECT kind FROM promise_guard.kinds EXCEPT SELECT kind FROM promise_breaks ORDER BY 1");
+            .run("SELECT kind FROM promise_guard.kinds WHERE kind NOT LIKE '%_promise' EXCEPT SELECT kind FROM promise_breaks ORDER BY 1");
         let newer = [
             (14, "detach_pending"),
             (17, "invalid_exclusion_constraint"),

@@ -1,5 +1,6 @@
 //! `promise-guard lock`.
 
+use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use promise_guard_core::error::{Error, Result};
@@ -14,7 +15,8 @@ use crate::terminal::{count, inline};
 pub fn run(arguments: &Lock) -> Result<Exit> {
     let (_, connection) =
         Connection::open(&arguments.common.address(arguments.database.as_ref(), SCAN_SECONDS));
-    let snapshot = Snapshot::take(&mut connection?, &arguments.common.schemas())?;
+    // The program is about to end, and freeing a large one takes a while.
+    let snapshot = ManuallyDrop::new(Snapshot::take(&mut connection?, &arguments.common.schemas())?);
     let (text, path) = (snapshot.to_file(), &arguments.output);
     if path == Path::new("-") {
         return print(|out| out.write_all(text.as_bytes())).map(|()| Exit::Kept);

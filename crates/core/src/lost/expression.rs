@@ -23,7 +23,10 @@ impl Expression {
     }
 
     pub fn column(name: &str) -> Expression {
-        Expression::new(&[Node { token: Token::Name(name.into()), follows_a_space: false }])
+        match name.starts_with('"') {
+            true => Expression::new(&[Node { token: Token::Name(name.into()), follows_a_space: false }]),
+            false => Expression(name.into()),
+        }
     }
 
     pub fn not_null(&self) -> Expression {
@@ -45,8 +48,9 @@ impl Expression {
         syntax::parse(&self.0).expect("it was written from nodes")
     }
 
-    pub fn as_column(&self) -> Option<String> {
-        if let [only] = &self.nodes()[..] { only.name().map(Into::into) } else { None }
+    pub fn is_a_column(&self) -> bool {
+        self.0.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
+            || matches!(&self.nodes()[..], [only] if only.name().is_some())
     }
 
     /// What it joins with AND or with OR, or else itself.

@@ -12,7 +12,11 @@ use super::syntax::{self, Written, needs_an_escape};
 
 /// The pieces that are not empty, with a space between.
 pub fn phrase<const N: usize>(pieces: [&str; N]) -> String {
-    pieces.into_iter().filter(|piece| !piece.is_empty()).join(" ")
+    let mut phrase = String::with_capacity(pieces.iter().map(|piece| piece.len() + 1).sum());
+    for piece in pieces.into_iter().filter(|piece| !piece.is_empty()) {
+        phrase.extend([only_if(!phrase.is_empty(), " "), piece]);
+    }
+    phrase
 }
 
 fn only_if(condition: bool, words: &str) -> &str {
@@ -33,14 +37,18 @@ fn named(words: &str, name: &Option<String>) -> String {
 }
 
 impl Snapshot {
-    /// Sorted by their bytes.
+    /// By holder, and then by their bytes, which puts the holder's own line first.
     pub(super) fn lines(&self) -> Vec<String> {
         let listed = self.holders.iter().filter(|(_, holder)| holder.is_worth_listing());
         let lines = listed.flat_map(|(name, holder)| {
             let promises = holder.promises.iter().map(move |stated| line(name, stated));
-            (holder.sort != Sort::Database).then(|| line(name, holder)).into_iter().chain(promises)
+            (holder.sort != Sort::Database)
+                .then(|| line(name, holder))
+                .into_iter()
+                .chain(promises)
+                .sorted_unstable()
         });
-        lines.sorted_unstable().collect()
+        lines.collect()
     }
 }
 
@@ -123,9 +131,9 @@ impl Key {
 
 impl Display for Element {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        match self.value.as_column() {
-            Some(_) => write!(f, "{}", self.value)?,
-            None => write!(f, "({})", self.value)?,
+        match self.value.is_a_column() {
+            true => write!(f, "{}", self.value)?,
+            false => write!(f, "({})", self.value)?,
         }
         self.comparison.iter().try_for_each(|comparison| write!(f, " {comparison}"))?;
         self.operator.iter().try_for_each(|operator| write!(f, " WITH {operator}"))

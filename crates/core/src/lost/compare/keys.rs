@@ -53,8 +53,7 @@ fn element_standing(pair: &Pair, old: &Key, new: &Element) -> Standing {
     {
         return AsStrong;
     }
-    let is_a_bare_column =
-        new.value.as_column().is_some() && new.comparison.is_none() && operator(new).is_none();
+    let is_a_bare_column = new.value.is_a_column() && new.comparison.is_none() && operator(new).is_none();
     let known = old.elements.iter().flat_map(|it| pair.columns_in(&it.value)).collect_vec();
     if !is_a_bare_column && used.iter().all(|column| known.contains(column)) { Doubtful } else { Weaker }
 }

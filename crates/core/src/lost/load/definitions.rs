@@ -96,7 +96,8 @@ impl Loaded {
     }
 
     pub(super) fn check(&self, row: &rows::Constraint) -> Result<Stated> {
-        let condition = Expression::new(&nodes(row.condition.as_deref())?);
+        let condition =
+            Expression::new(&nodes(self.conditions.get(&self.models[&row.oid]).map(String::as_str))?);
         Ok(Stated::new(stable_name(&row.name), Promise::Check { condition, is_inherited: !row.is_local }))
     }
 

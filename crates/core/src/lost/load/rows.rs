@@ -32,6 +32,7 @@ pub struct Domain {
 
 #[derive(Deserialize)]
 pub struct Constraint {
+    pub oid: Oid,
     pub name: String,
     pub kind: String,
     pub table: Oid,
@@ -48,7 +49,13 @@ pub struct Constraint {
     pub set_columns: Vec<i16>,
     pub has_period: bool,
     pub operators: Vec<Oid>,
-    pub condition: Option<String>,
+    pub tree: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Deparsed {
+    oid: Oid,
+    text: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -133,6 +140,10 @@ pub struct Loaded {
     pub domains: HashMap<Oid, Domain>,
     pub columns: HashMap<Oid, Vec<Column>>,
     pub constraints: Vec<Constraint>,
+    /// For each CHECK, the first that is sure to have the same text.
+    pub models: HashMap<Oid, Oid>,
+    /// The text of those.
+    pub conditions: HashMap<Oid, String>,
     pub indexes: Vec<Index>,
     pub triggers: Vec<Trigger>,
     pub rules: Vec<Rule>,
@@ -159,6 +170,7 @@ impl Loaded {
         batch.run(server, &mut loaded)?;
         loaded.choose(schemas);
         loaded.promises().run(server, &mut loaded)?;
+        loaded.models = loaded.models();
         loaded.names().run(server, &mut loaded)?;
         Ok(loaded)
     }
@@ -201,8 +213,22 @@ impl Loaded {
         batch
     }
 
+    /// Deparsing opens the table, which is most of the server's work, and tenants' tables are all alike.
+    fn models(&self) -> HashMap<Oid, Oid> {
+        let mut first = HashMap::default();
+        let models = self.constraints.iter().filter(|constraint| constraint.tree.is_some()).map(|check| {
+            // One on the whole row prints its table's name.
+            let columns = self.column_names(check.table, &check.columns).map_err(|_| check.table);
+            (check.oid, *first.entry((check.tree.as_ref(), check.table == 0, columns)).or_insert(check.oid))
+        });
+        models.collect()
+    }
+
     fn names(&self) -> Batch<'static, Loaded> {
         let mut batch = Batch::<Loaded>::default();
+        let conditions = Query::new(include_str!("conditions.sql")).oids(self.models.values().copied());
+        batch
+            .add(conditions, |it, Deparsed { oid, text }| it.conditions.extend(text.map(|text| (oid, text))));
         let parents =
             self.wanted_relations.iter().flat_map(|table| self.catalog.inheritance.parents(*table)).copied();
         let others = chain(parents, self.constraints.iter().map(|constraint| constraint.target));
