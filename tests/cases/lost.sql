@@ -212,6 +212,56 @@ CREATE TABLE t (s varchar(9) CHECK (s IN ('a', 'b')) CHECK (length(s) > 0)); CRE
 ALTER TABLE t ALTER s TYPE text;
 -- stopped: INSERT INTO t VALUES ('c')
 
+-- case: check_gives_way_to_an_enum
+CREATE TABLE t (s text CONSTRAINT known CHECK (s IN ('a', 'b'))); CREATE TYPE letter AS ENUM ('a', 'b');
+-- snapshot
+ALTER TABLE t DROP CONSTRAINT known, ALTER s TYPE letter USING s::letter;
+-- expect: gap changed_promise app.known
+
+-- case: new_promises_that_have_nothing_to_do_with_the_lost
+CREATE TABLE log (a int); CREATE TABLE t (a int, b int, CONSTRAINT both_positive CHECK (a > 0 AND b > 0)); INSERT INTO t VALUES (1, 1);
+CREATE FUNCTION frozen() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'frozen'; END $$; CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+CREATE TRIGGER frozen BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION frozen(); CREATE RULE keep AS ON DELETE TO t DO INSTEAD NOTHING;
+-- snapshot
+DROP FUNCTION frozen CASCADE; DROP RULE keep ON t; ALTER TABLE t DROP b, ADD c int CHECK (c > 0);
+CREATE TRIGGER touched AFTER UPDATE ON t EXECUTE FUNCTION touch(); CREATE RULE audit AS ON DELETE TO t DO ALSO INSERT INTO log VALUES (old.a);
+-- gets through: UPDATE t SET a = -1
+-- expect: breach lost_promise app.both_positive
+-- expect: breach lost_promise app.frozen
+-- expect: breach lost_promise app.keep
+-- holds: SELECT string_agg(fix, '') = 'CREATE RULE keep AS ON DELETE TO app.t DO INSTEAD NOTHING;' FROM promise_guard.compare((TABLE lab.before))
+
+-- case: trigger_whose_fix_would_fire_twice_has_none
+CREATE TABLE t (a int, b int); CREATE TRIGGER x BEFORE INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION lab.refuse();
+-- snapshot
+DROP TRIGGER x ON t; CREATE TRIGGER x BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION lab.refuse(); CREATE TRIGGER y BEFORE UPDATE OF b ON t FOR EACH ROW EXECUTE FUNCTION lab.refuse();
+-- expect: breach lost_promise app.x
+-- holds: SELECT count(fix) = 0 FROM promise_guard.compare((TABLE lab.before))
+
+-- case: policies_guard_rows_whatever_becomes_of_their_columns
+CALL lab.protect(); CALL lab.protect('u'); CALL lab.protect('v'); GRANT SELECT ON t, u, v TO app; ALTER POLICY own ON v TO reader;
+ALTER POLICY own ON u USING (true); CREATE POLICY fence ON u AS RESTRICTIVE USING (tenant = current_user);
+-- snapshot
+ALTER TABLE t RENAME tenant TO holder; ALTER POLICY own ON t USING (true); ALTER TABLE u DROP tenant CASCADE; ALTER POLICY own ON v TO app USING (true);
+-- gets through as app: SELECT FROM t, u, v OFFSET 7
+-- expect: breach lost_promise app.fence
+-- expect: breach lost_promise app.own
+-- expect: breach lost_promise app.own
+
+-- case: policy_asks_who_calls_only_once
+CREATE FUNCTION me() RETURNS text LANGUAGE sql STABLE AS 'SELECT current_user::text'; CALL lab.protect(); ALTER POLICY own ON t USING (tenant = me() OR me()::name = 'x');
+-- snapshot
+ALTER POLICY own ON t USING (tenant = (SELECT me()) OR (SELECT me())::name = 'x');
+
+-- case: child_leaves_its_parent_and_then_its_check
+CREATE TABLE t (a int CONSTRAINT positive CHECK (a > 0)); CREATE TABLE child () INHERITS (t); CREATE UNIQUE INDEX only_one ON t ((true));
+-- snapshot
+ALTER TABLE child NO INHERIT t; ALTER TABLE child DROP CONSTRAINT positive; DROP INDEX only_one;
+-- gets through: INSERT INTO child VALUES (0)
+-- expect: breach lost_promise app.only_one
+-- expect: breach lost_promise app.positive
+-- fixable
+
 -- case: checks_that_became_true_or_local
 CREATE TABLE t (a int CONSTRAINT positive CHECK (a > 0)); CREATE TABLE p (a int CONSTRAINT small CHECK (a < 9)); CREATE TABLE child () INHERITS (p);
 -- snapshot

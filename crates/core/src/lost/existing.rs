@@ -42,7 +42,7 @@ impl Existing {
             let keys = holder.promises.iter().filter(|stated| matches!(stated.promise, Promise::Key(_)));
             chain!(
                 [name.clone()],
-                holder.columns.iter().map(|column| format!("{name}.{column}")),
+                holder.columns.iter().map(|column| format!("{name}.{}", column.name)),
                 keys.map(|key| beside(name, &key.name)),
                 holder.promises.iter().flat_map(|stated| needs(name, holder, &stated.promise)),
             )
@@ -95,8 +95,19 @@ fn qualified_in(expression: &Expression, table: &str) -> Vec<String> {
         }
     }
 
-    let mut found = Vec::new();
-    pairs(&expression.nodes(), &mut found);
+    /// Those of functions, subqueries and CTEs, whose columns are made in the expression itself.
+    fn local_aliases(nodes: &[Node]) -> Vec<&str> {
+        let aliases = nodes.iter().tuple_windows().filter_map(|(first, second)| match first.group() {
+            Some(_) => second.name(),
+            None => first.name().filter(|_| second.is("AS") && nodes[0].is("WITH")),
+        });
+        aliases.chain(nodes.iter().flat_map(|node| local_aliases(node.inside()))).collect()
+    }
+
+    let (nodes, mut found) = (expression.nodes(), Vec::new());
+    pairs(&nodes, &mut found);
+    let locals = local_aliases(&nodes);
+    found.retain(|(first, ..)| !locals.contains(&&**first));
     let own = [halves(table).1, "new", "old"].map(|alias| (alias, table.to_owned()));
     let mut tables: HashMap<&str, String> = own.into_iter().collect();
     let schemas = found.iter().filter(|(first, ..)| !found.iter().any(|it| it.2.as_ref() == Some(first)));

@@ -49,8 +49,9 @@ impl Expression {
     }
 
     pub fn is_a_column(&self) -> bool {
-        self.0.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
-            || matches!(&self.nodes()[..], [only] if only.name().is_some())
+        let is_plain = self.0.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+        !["true", "false"].contains(&&*self.0)
+            && (is_plain || matches!(&self.nodes()[..], [only] if only.name().is_some()))
     }
 
     /// What it joins with AND or with OR, or else itself.
@@ -65,9 +66,10 @@ impl Expression {
         names
     }
 
-    /// For comparing alone: a varchar is printed with this cast in some places, and a text in none.
-    pub fn without_casts_to_text(&self) -> Expression {
+    /// For comparing alone, without what makes no difference to its value.
+    pub fn plain(&self) -> Expression {
         let mut nodes = self.nodes();
+        unwrap_selects(&mut nodes);
         drop_casts_to_text(&mut nodes);
         Expression::new(&nodes)
     }
@@ -79,6 +81,31 @@ impl Expression {
     }
 }
 
+/// `(SELECT f())` is how a policy has `f()` called only once.
+fn unwrap_selects(nodes: &mut Vec<Node>) {
+    nodes.iter_mut().filter_map(Node::inside_mut).for_each(unwrap_selects);
+    for place in (0..nodes.len()).rev() {
+        let is_a_value = nodes[..place].last().is_none_or(|last| {
+            matches!(last.token, Token::Mark(_)) || last.is("AND") || last.is("OR") || last.is("NOT")
+        });
+        if let Some([select, rest @ ..]) = nodes[place].group()
+            && select.is("SELECT")
+            && is_a_value
+            && !rest.is_empty()
+            && !rest.iter().any(|node| {
+                ["FROM", "WHERE", "HAVING", "LIMIT", "OFFSET", "UNION", "EXCEPT", "INTERSECT"]
+                    .iter()
+                    .any(|it| node.is(it))
+            })
+        {
+            let mut value = split(rest, "AS").next().unwrap_or(rest).to_vec();
+            value.iter_mut().take(1).for_each(|first| first.follows_a_space = nodes[place].follows_a_space);
+            nodes.splice(place..=place, value);
+        }
+    }
+}
+
+/// A varchar is printed with this cast in some places, and a text in none.
 fn drop_casts_to_text(nodes: &mut Vec<Node>) {
     for place in (0..nodes.len()).rev() {
         let is_a_call = !nodes[place].follows_a_space && place > 0;

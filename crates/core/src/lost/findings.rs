@@ -47,7 +47,7 @@ pub fn compare(
 
     // Keys first, since a foreign key may need one of them.
     difference.losses.sort_by_key(|loss| !matches!(loss.stated.promise, Promise::Key(_)));
-    let (fixer, mut restored) = (Fixer { new, existing }, HashMap::<&str, Vec<&Key>>::default());
+    let (fixer, mut restored) = (Fixer { old, new, existing }, HashMap::<&str, Vec<&Key>>::default());
     let mut by_name: BTreeMap<_, Finding> = BTreeMap::new();
     for loss in &difference.losses {
         interrupts.check();
@@ -103,7 +103,7 @@ fn finding(loss: &Loss, existing: &Existing) -> Finding {
             (Severity::Breach, Some(successor))
         }
         Fate::Changed(successor) | Fate::Redirected(successor) => (Severity::Gap, Some(successor)),
-        Fate::LeftToPartitions | Fate::Kept => (Severity::Gap, None),
+        Fate::LeftToPartitions | Fate::Retyped | Fate::Kept => (Severity::Gap, None),
     };
     let columns = stated.promise.names(halves(holder).1).into_iter().unique();
     let dropped = columns.filter(|column| old.has_column(column) && !new.has_column(column)).collect_vec();
@@ -113,6 +113,9 @@ fn finding(loss: &Loss, existing: &Existing) -> Finding {
         (Severity::Breach, None) => format!("{was} went with column {}, so {harm}.", some_of(dropped, 5)),
         (Severity::Breach, Some(now)) => format!("{was} became {now}, so {harm}."),
         (Severity::Gap, Some(now)) => format!("{was} became {now}, which may or may not be weaker."),
+        (Severity::Gap, None) if matches!(fate, Fate::Retyped) => {
+            format!("{was} is gone, and its column has another type, which may or may not refuse as much.")
+        }
         (Severity::Gap, None) => {
             format!("{was} is now only on each of today's partitions, so the next may lack it.")
         }

@@ -6,7 +6,7 @@ use super::compare::{Fate, Loss};
 use super::existing::{Existing, beside, needs};
 use super::expression::Expression;
 use super::promise::{Deferral, Firing, ForeignKey, Key, KeyForm, Promise, Sort, Spelled, Stated, Switch};
-use super::snapshot::Snapshot;
+use super::snapshot::{Snapshot, halves};
 use super::write::phrase;
 use crate::name;
 use crate::sql::do_block;
@@ -22,7 +22,8 @@ pub fn questions(loss: &Loss) -> impl Iterator<Item = String> {
 
 /// Row security without its permissive policies would lock everyone out.
 fn restated<'a>(loss: &Loss<'a>) -> impl Iterator<Item = &'a Stated> {
-    let is_row_security = loss.stated.promise == Promise::Switch(Switch::RowSecurity);
+    let has_policies = || loss.new.promises.iter().any(|stated| matches!(stated.promise, Promise::Policy(_)));
+    let is_row_security = loss.stated.promise == Promise::Switch(Switch::RowSecurity) && !has_policies();
     let is_permissive =
         |stated: &&Stated| matches!(&stated.promise, Promise::Policy(policy) if policy.is_permissive);
     let candidates = if is_row_security { &loss.old.promises[..] } else { &[] };
@@ -38,6 +39,7 @@ fn second_name(name: &str) -> String {
 }
 
 pub struct Fixer<'a> {
+    pub old: &'a Snapshot,
     pub new: &'a Snapshot,
     pub existing: &'a Existing,
 }
@@ -50,6 +52,9 @@ impl Fixer<'_> {
             .flat_map(|it| needs(table, loss.old, &it.promise))
             .all(|need| self.existing.has(&need))
         {
+            return None;
+        }
+        if self.is_retyped(loss) {
             return None;
         }
         let is_a_table = matches!(sort, Sort::Table | Sort::PartitionedTable);
@@ -76,6 +81,26 @@ impl Fixer<'_> {
             _ => return None,
         };
         Some(statements.join("\n"))
+    }
+
+    /// Whether its expressions or its target may no longer fit its columns.
+    fn is_retyped(&self, loss: &Loss) -> bool {
+        let (table, is_retyped) =
+            (halves(loss.holder).1, |names: &[String]| loss.old.is_retyped(loss.new, names));
+        match &loss.stated.promise {
+            Promise::NotNull(_) => false,
+            Promise::Key(key)
+                if key.predicate.is_none() && key.elements.iter().all(|it| it.value.is_a_column()) =>
+            {
+                false
+            }
+            Promise::ForeignKey(key) => {
+                let target = self.old.holders.get(&key.target).zip(self.new.holders.get(&key.target));
+                is_retyped(&key.columns)
+                    != target.is_some_and(|(old, new)| old.is_retyped(new, &key.target_columns))
+            }
+            _ => restated(loss).any(|stated| is_retyped(&stated.promise.names(table))),
+        }
     }
 
     fn key(&self, loss: &Loss, key: &Key) -> Option<Vec<String>> {
@@ -151,19 +176,16 @@ fn free_name(loss: &Loss, is_taken: impl Fn(&str) -> bool) -> Option<String> {
         .find(|it| !is_on_the_table(it) && !is_taken(it))
 }
 
-/// The weaker promise that has to go first: one that has the name, or that would go on letting rows through.
+/// The weaker promise that has to go first: its namesake, or a foreign key on the same columns.
 fn usurper<'a>(loss: &Loss<'a>) -> Option<&'a Stated> {
     let (Fate::Lost(Some(successor)) | Fate::Redirected(successor)) = loss.fate else { return None };
-    let is_permissive = matches!(&successor.promise, Promise::Policy(policy) if policy.is_permissive);
-    // It would fire twice, or cascade before the old one could refuse.
     let is_in_the_way = match (&loss.stated.promise, &successor.promise) {
-        (Promise::ForeignKey(old), Promise::ForeignKey(new)) => old.columns == new.columns,
-        (Promise::Policy(old), _) => old.is_permissive && is_permissive,
-        _ => matches!(loss.fate, Fate::Lost(_)) && !matches!(successor.promise, Promise::Check { .. }),
+        // It would cascade before the old one could refuse.
+        (Promise::ForeignKey(old), Promise::ForeignKey(new)) if old.columns == new.columns => true,
+        (Promise::Policy(old), Promise::Policy(new)) if new.is_permissive && !old.is_permissive => false,
+        _ => successor.name == loss.stated.name,
     };
-    let is_its_own = loss.new.promises.contains(successor);
-    (is_its_own && (is_in_the_way || successor.name == loss.stated.name && !is_permissive))
-        .then_some(successor)
+    (is_in_the_way && loss.new.promises.contains(successor)).then_some(successor)
 }
 
 fn name_after(loss: &Loss, usurper: Option<&Stated>) -> Option<String> {
@@ -214,6 +236,22 @@ fn create(table: &str, name: &str, stated: &Stated) -> Option<String> {
 fn creation(loss: &Loss) -> Option<Vec<String>> {
     let (table, stated, usurper) = (loss.holder, loss.stated, usurper(loss));
     let (name, mode) = (name_after(loss, usurper)?, stated.firing.words());
+    // It would fire twice, or leave the way open. And whether the other is meant is not known.
+    let clashes = |other: &Stated| match (&stated.promise, &other.promise) {
+        (Promise::Trigger(old), Promise::Trigger(new)) => {
+            old.function == new.function
+                && old.events.iter().any(|event| new.events.contains(event))
+                && !loss.old.promises.iter().any(|known| known.promise == other.promise)
+        }
+        (Promise::EventTrigger(_), _) => matches!(loss.fate, Fate::Lost(Some(it)) if it == other),
+        (Promise::Policy(old), _) => {
+            old.is_permissive && matches!(loss.fate, Fate::Lost(Some(it)) if it == other)
+        }
+        _ => false,
+    };
+    if loss.new.promises.iter().any(|other| Some(other) != usurper && clashes(other)) {
+        return None;
+    }
     let noun = stated.promise.label().trim_start_matches("CONSTRAINT ");
     let (place, enable) = match loss.new.sort {
         Sort::Database => (String::new(), format!("ALTER EVENT TRIGGER {name} ENABLE {mode};")),

@@ -222,7 +222,7 @@ impl Promise {
     pub fn renamed(&self, table: &str, rename: &dyn Fn(&mut String)) -> Promise {
         let mut copy = self.clone();
         let (expressions, columns) = copy.parts();
-        expressions.into_iter().for_each(|it| *it = it.without_casts_to_text().renamed(table, rename));
+        expressions.into_iter().for_each(|it| *it = it.plain().renamed(table, rename));
         columns.into_iter().for_each(rename);
         copy
     }

@@ -7,7 +7,7 @@ use super::promise::{
     Action, Element, Event, EventTrigger, ForeignKey, Key, KeyForm, Policy, Promise, Rule, Sort, Spelled,
     Stated, Trigger, VALUE,
 };
-use super::snapshot::{DATABASE, Holder};
+use super::snapshot::{Column, DATABASE, Holder};
 use super::syntax::{self, Node, Problem, Written, split};
 
 type Read<T> = Result<T, Problem>;
@@ -143,7 +143,18 @@ impl<'a> Cursor<'a> {
 
     fn holder(&mut self) -> Read<Holder> {
         let mut holder = Holder::new(self.spelled()?);
-        holder.columns = if holder.sort == Sort::Domain { vec![VALUE.into()] } else { self.names_if_any()? };
+        let column = |it: &mut Cursor| {
+            let (name, type_name) = (it.name()?, it.up_to(",")?);
+            type_name.map_or_else(
+                || it.expected("a type"),
+                |it| Ok(Column { name, type_name: it.to_string().into() }),
+            )
+        };
+        if holder.sort == Sort::Domain {
+            holder.columns = vec![Column::of_a_domain()];
+        } else if self.0.first().and_then(Node::group).is_some() {
+            holder.columns = self.list(column)?;
+        }
         holder.is_partition = self.eat("partition of");
         if holder.is_partition || self.eat("child of") {
             holder.ancestors = self.list(Cursor::qualified)?;

@@ -1,8 +1,9 @@
 //! The promises that a database states, by the names of those that hold them.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use super::promise::{Promise, Sort, Stated, Switch};
+use super::promise::{Promise, Sort, Stated, Switch, VALUE};
 use crate::error::{Error, Result};
 use crate::load::Schemas;
 use crate::name;
@@ -21,7 +22,7 @@ pub const DATABASE: &str = "database";
 pub struct Holder {
     pub sort: Sort,
     /// Sorted. A view's are left out.
-    pub columns: Vec<String>,
+    pub columns: Vec<Column>,
     pub is_partition: bool,
     /// At any distance, sorted.
     pub ancestors: Vec<String>,
@@ -30,14 +31,53 @@ pub struct Holder {
     pub line: usize,
 }
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Column {
+    pub name: String,
+    /// With no length or precision.
+    pub type_name: Arc<str>,
+}
+
+impl Column {
+    pub fn of_a_domain() -> Column {
+        Column { name: VALUE.into(), type_name: "".into() }
+    }
+
+    /// Types of one family take the same expressions, and can reference each other.
+    fn family(&self) -> &str {
+        match &*self.type_name {
+            "character varying" | "character" => "text",
+            "smallint" | "bigint" | "numeric" => "integer",
+            other => other,
+        }
+    }
+}
+
 impl Holder {
     pub fn new(sort: Sort) -> Holder {
         let (columns, ancestors, promises) = Default::default();
         Holder { sort, columns, is_partition: false, ancestors, promises, line: 0 }
     }
 
+    fn column(&self, name: &str) -> Option<&Column> {
+        Some(&self.columns[self.columns.binary_search_by(|column| column.name.as_str().cmp(name)).ok()?])
+    }
+
     pub fn has_column(&self, name: &str) -> bool {
-        self.columns.binary_search_by(|column| column.as_str().cmp(name)).is_ok()
+        self.column(name).is_some()
+    }
+
+    /// Whether any of these columns holds another sort of value in the other.
+    pub fn is_retyped(&self, other: &Holder, names: &[String]) -> bool {
+        names
+            .iter()
+            .filter_map(|name| self.column(name).zip(other.column(name)))
+            .any(|(a, b)| a.family() != b.family())
+    }
+
+    /// If so, no scan goes with it, and it leaves out the partitions that have no promise of their own.
+    pub fn is_from_a_file(&self) -> bool {
+        self.line != 0
     }
 
     pub fn has(&self, switch: Switch) -> bool {

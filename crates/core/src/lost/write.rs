@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::promise::{
     Action, Element, Event, ForeignKey, Key, Policy, Promise, Rule, Sort, Spelled, Stated, Trigger,
 };
-use super::snapshot::{Holder, Snapshot};
+use super::snapshot::{Column, Holder, Snapshot};
 use super::syntax::{self, Written, needs_an_escape};
 
 /// The pieces that are not empty, with a space between.
@@ -56,6 +56,12 @@ pub fn line(holder: &str, what: &impl Display) -> String {
     let line = format!("{holder} {what}");
     let nodes = line.contains(needs_an_escape).then(|| syntax::parse(&line).ok()).flatten();
     nodes.map_or(line, |nodes| Written(&nodes).to_string())
+}
+
+impl Display for Column {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        write!(f, "{} {}", self.name, self.type_name)
+    }
 }
 
 impl Display for Holder {

@@ -11,10 +11,10 @@ const SCHEMA: &str = "CREATE TABLE r (id int PRIMARY KEY);
 const LOCK: &str = "\
 # The promises that the database states. Commit this file; \"promise-guard lock\" writes it again.
 format 1
-public.r = table (id)
+public.r = table (id integer)
 public.r NOT NULL (id)
 public.r PRIMARY KEY r_pkey (id)
-public.t = table (day, draft, site)
+public.t = table (day integer, draft integer, site integer)
 public.t CHECK t_day_check (day > 0)
 public.t FOREIGN KEY t_site_fkey (site) REFERENCES public.r (id)
 public.t UNIQUE one_a_day (site, day, draft)
@@ -91,6 +91,17 @@ fn each_side_of_a_diff_is_a_database_or_a_file() {
 }
 
 #[test]
+fn between_two_files_no_scan_can_tell_that_row_security_is_off() {
+    let cluster = without_extension();
+    cluster.connect().run("CREATE TABLE t (a int); ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON t USING (a > 0)");
+    cluster.write_lock("postgres", "old.lock").unwrap();
+    cluster.connect().run("ALTER TABLE t DISABLE ROW LEVEL SECURITY");
+    cluster.write_lock("postgres", "new.lock").unwrap();
+    let outcome = cluster.promise_guard(&["diff", "old.lock", "new.lock", "--format", "json"]);
+    assert_eq!(outcome.findings()[0]["fix"], "ALTER TABLE public.t ENABLE ROW LEVEL SECURITY;");
+}
+
+#[test]
 fn a_restore_differs_in_nothing_and_one_without_post_data_is_mended_by_the_fixes() {
     let cluster = without_extension();
     cluster.psql("postgres", include_str!("deparsed.sql")).unwrap();
@@ -116,10 +127,9 @@ fn a_restore_differs_in_nothing_and_one_without_post_data_is_mended_by_the_fixes
     let diff = || cluster.promise_guard(&["diff", "promises.lock", "bare", "--format", "json"]).findings();
     let fixes: Vec<String> =
         diff().iter().filter_map(|finding| finding["fix"].as_str().map(Into::into)).collect();
-    assert_eq!(fixes.len(), 13);
+    assert_eq!(fixes.len(), 14);
     cluster.psql("bare", &fixes.join("\n")).unwrap();
-    // It is not known whether the columns of this policy's CTE still exist.
-    assert_eq!(Vec::from_iter(diff().iter().map(|finding| finding["object"].clone())), ["app.fence"]);
+    assert_eq!(diff(), Vec::<Value>::new());
 }
 
 #[test]
@@ -153,7 +163,7 @@ fn a_damaged_file_is_an_error_with_its_line() {
         (LOCK.replace("format 1", "format 2"), ", line 2: it has format 2, which needs a newer release"),
         (LOCK.replace("(day > 0)", "(day > 0); DROP TABLE t"), ", line 7: expected no more at \"; DROP"),
         (LOCK.replace("(day > 0)", "(day > 0 \\! ls)"), ", line 7: it has a stray '\\\\'"),
-        (LOCK.replace("public.r = table (id)\n", ""), ", line 3: no line says what public.r is"),
+        (LOCK.replace("public.r = table (id integer)\n", ""), ", line 3: no line says what public.r is"),
         (LOCK.replace("public.", "other."), " shares no table with the database"),
     ] {
         cluster.write("promises.lock", text);

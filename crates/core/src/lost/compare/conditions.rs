@@ -1,7 +1,7 @@
 //! CHECK, NOT NULL and a column's domain, each of which may stand in for another.
 
 use super::Fate;
-use super::pair::{Pair, Successor, facts_of_domain};
+use super::pair::{Pair, RENAMED, Successor, facts_of_domain};
 use crate::lost::expression::Expression;
 use crate::lost::logic::{imply, is_true, terms};
 use crate::lost::promise::Promise;
@@ -17,7 +17,10 @@ pub fn check<'a>(pair: &Pair<'a>, condition: &Expression, is_inherited: bool) ->
     let local = Promise::Check { condition: condition.clone(), is_inherited: false };
     match pair.equal_to(&local) {
         [place, ..] => Fate::Lost(Some(pair.now[*place].stated)),
-        [] => replaced_on(pair, &pair.columns_in(condition)),
+        [] => match (replaced_on(pair, &pair.columns_in(condition)), &pair.columns_in(condition)[..]) {
+            (Fate::Lost(None), columns) if pair.old.is_retyped(pair.new, columns) => Fate::Retyped,
+            (fate, _) => fate,
+        },
     }
 }
 
@@ -31,7 +34,7 @@ fn replaced_on<'a>(pair: &Pair<'a>, columns: &[String]) -> Fate<'a> {
         };
         is_a_condition
             && (columns.is_empty()
-                || pair.columns_of(&successor.promise).iter().any(|it| columns.contains(it)))
+                || pair.columns_of(&successor.promise).iter().any(|it| it != RENAMED && columns.contains(it)))
     };
     let is_void =
         |it: &&Successor| matches!(&it.promise, Promise::Check { condition, .. } if is_true(condition));

@@ -27,6 +27,8 @@ pub enum Fate<'a> {
     Changed(&'a Stated),
     /// A trigger calls another function, or the same under a new name.
     Redirected(&'a Stated),
+    /// A CHECK's column has another type, which may refuse as much, as an enum does.
+    Retyped,
     /// Only today's partitions have it, each as its own.
     LeftToPartitions,
 }
@@ -96,10 +98,12 @@ pub fn difference<'a>(
     for (name, before) in old.holders.iter().filter(|(name, _)| is_in(schemas, name)) {
         interrupts.check();
         match new.same(name, before) {
-            Some(now) if before.promises.iter().map(meaning).eq(now.promises.iter().map(meaning)) => {}
+            Some(now)
+                if before.ancestors == now.ancestors
+                    && before.promises.iter().map(meaning).eq(now.promises.iter().map(meaning)) => {}
             Some(now) => {
                 let pair = Pair::new(name, (old, before), (new, now));
-                for (stated, promise) in before.promises.iter().zip(&pair.before) {
+                for (stated, promise) in pair.stated.iter().copied().zip(&pair.before) {
                     interrupts.check();
                     match judge(&pair, stated, promise) {
                         Fate::Kept => {}
@@ -142,7 +146,7 @@ fn judge<'a>(pair: &Pair<'a>, stated: &Stated, promise: &Promise) -> Fate<'a> {
         Promise::Check { condition, is_inherited } => conditions::check(pair, condition, *is_inherited),
         Promise::NotNull(column) => conditions::not_null(pair, column),
         Promise::Domain { column, domain } => conditions::domain(pair, column, domain),
-        Promise::Trigger(trigger) => triggers::trigger(pair, trigger),
+        Promise::Trigger(trigger) => triggers::trigger(pair, &stated.name, trigger),
         Promise::Rule(rule) => triggers::rule(pair, rule),
         Promise::EventTrigger(trigger) => triggers::event_trigger(pair, trigger),
         Promise::Policy(policy) => policies::judge(pair, &stated.name, policy),
@@ -160,7 +164,9 @@ fn judge_switch<'a>(pair: &Pair<'a>, switch: Switch) -> Fate<'a> {
     let (old, new) = (pair.old, pair.new);
     let is_kept = match switch {
         // Policies still state it, so it is the scan's policy_without_rls.
-        Switch::RowSecurity => new.promises.iter().any(|it| matches!(it.promise, Promise::Policy(_))),
+        Switch::RowSecurity => {
+            !new.is_from_a_file() && new.promises.iter().any(|it| matches!(it.promise, Promise::Policy(_)))
+        }
         Switch::Forced => !old.has(Switch::RowSecurity),
         Switch::LocalCheck => new.has(Switch::CascadedCheck),
         Switch::Invoker | Switch::Barrier | Switch::CascadedCheck => false,

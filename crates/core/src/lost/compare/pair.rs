@@ -30,7 +30,9 @@ pub struct Pair<'a> {
     pub snapshots: (&'a Snapshot, &'a Snapshot),
     pub old: &'a Holder,
     pub new: &'a Holder,
-    /// The old promises in their order, with `RENAMED` in them, as all that follows has.
+    /// The old promises, with those of any parent that it has left.
+    pub stated: Vec<&'a Stated>,
+    /// The same, with `RENAMED` in them, as all that follows has.
     pub before: Vec<Promise>,
     /// With those that it inherits.
     pub now: Vec<Successor<'a>>,
@@ -59,8 +61,13 @@ impl<'a> Pair<'a> {
         let binds_all = |it: &&Successor| {
             !matches!(it.promise, Promise::Check { is_inherited: false, .. }) || !has_children()
         };
+        let left = old.ancestors.iter().filter(|parent| !old.is_partition && !new.ancestors.contains(parent));
+        let left = left.filter_map(|parent| earlier.holders.get(parent)).flat_map(|parent| &parent.promises);
+        let stated =
+            old.promises.iter().chain(left.filter(|it| is_passed_to_children(&it.promise))).collect_vec();
         Pair {
-            before: old.promises.iter().map(|stated| masked(stated, old, new)).collect(),
+            before: stated.iter().map(|stated| masked(stated, old, new)).collect(),
+            stated,
             places: now
                 .iter()
                 .map(|it| it.promise.clone())
@@ -120,6 +127,9 @@ impl<'a> Pair<'a> {
     pub fn are_all_columns_gone(&self, promise: &Promise) -> bool {
         let columns = match promise {
             Promise::Key(key) => key.elements.iter().flat_map(|it| self.columns_in(&it.value)).collect(),
+            // These guard whole rows, which are still there.
+            Promise::Policy(_) => Vec::new(),
+            Promise::Trigger(it) if it.events.contains(&Event::Delete) => Vec::new(),
             Promise::Trigger(it) if it.events != [Event::Update] && it.condition.is_none() => Vec::new(),
             _ => self.columns_of(promise),
         };
@@ -134,9 +144,7 @@ impl<'a> Pair<'a> {
         let is_a_leaf =
             |it: &&Holder| it.sort != Sort::PartitionedTable && it.ancestors.iter().any(|it| it == self.name);
         let mut leaves = later.holders.values().filter(is_a_leaf).peekable();
-        // A lock file leaves out a partition that has no promise of its own.
-        let is_read_from_a_file = self.new.line != 0;
-        !is_read_from_a_file
+        !self.new.is_from_a_file()
             && leaves.peek().is_some()
             && leaves.all(|leaf| with_inherited(later, leaf).any(|stated| stated.promise == *promise))
     }
@@ -183,7 +191,7 @@ fn facts(snapshot: &Snapshot, promise: &Promise, depth: usize) -> Vec<Expression
                 |name: &mut String| *name = if name == VALUE { column.clone() } else { name.clone() };
             promises
                 .flat_map(|it| facts(snapshot, &it.promise, depth - 1))
-                .map(|it| it.without_casts_to_text().renamed("", &rename))
+                .map(|it| it.plain().renamed("", &rename))
                 .collect()
         }
         _ => Vec::new(),

@@ -137,8 +137,10 @@ fn permissive<'a>(pair: &Pair<'a>, name: &str, old: &Policy) -> Fate<'a> {
             successor.stated.name == name || overlaps && !is_still_stated(&successor.stated.name);
         let has_its_condition = old.places().any(|(.., condition)| terms(condition) == wider.asked);
         let is_elsewhere = old.condition(wider.clause).is_none() || !old.names(wider.role.as_ref());
-        let is_surely_wider = old.shares_a_role_with(new)
-            && (wider.asked.iter().all(is_true) || has_its_condition && is_elsewhere);
+        let is_surely_wider = match has_its_condition {
+            true => old.shares_a_role_with(new) && (is_elsewhere || wider.asked.iter().all(is_true)),
+            false => wider.asked.iter().all(is_true),
+        };
         took_its_place.then_some((is_surely_wider, successor.stated))
     });
     match verdicts.max_by_key(|(is_surely_wider, _)| *is_surely_wider) {

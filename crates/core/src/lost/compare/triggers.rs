@@ -14,7 +14,7 @@ pub fn fires_as_often(old: Firing, new: Firing) -> bool {
     new != Firing::Origin || matches!(old, Firing::Origin | Firing::Disabled)
 }
 
-pub fn trigger<'a>(pair: &Pair<'a>, old: &Trigger) -> Fate<'a> {
+pub fn trigger<'a>(pair: &Pair<'a>, name: &str, old: &Trigger) -> Fate<'a> {
     let triggers = || {
         pair.now
             .iter()
@@ -22,6 +22,7 @@ pub fn trigger<'a>(pair: &Pair<'a>, old: &Trigger) -> Fate<'a> {
     };
     let of_event = |event: &Event| {
         let rivals = triggers().filter(|(_, new)| new.function == old.function);
+        let rivals = rivals.sorted_by_key(|(successor, _)| successor.stated.name != name);
         let rivals = rivals.map(|(successor, new)| (standing(pair, old, new, *event), successor));
         let rivals = rivals.filter(|(standing, successor)| *standing == AsStrong || successor.is_fresh);
         Fate::of_the_best(rivals.map(|(standing, successor)| (standing, successor.stated)))
@@ -30,7 +31,8 @@ pub fn trigger<'a>(pair: &Pair<'a>, old: &Trigger) -> Fate<'a> {
     let lost = fates.iter().find(|fate| matches!(fate, Fate::Lost(_)));
     let changed = fates.iter().find(|fate| matches!(fate, Fate::Changed(_)));
     let redirected = triggers().find(|(successor, new)| {
-        successor.is_fresh && old.events.iter().all(|event| standing(pair, old, new, *event) != Weaker)
+        let worst = if successor.stated.name == name { Doubtful } else { AsStrong };
+        successor.is_fresh && old.events.iter().all(|event| standing(pair, old, new, *event) <= worst)
     });
     match (lost, redirected) {
         (Some(Fate::Lost(None)), Some((successor, _))) => Fate::Redirected(successor.stated),

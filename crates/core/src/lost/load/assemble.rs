@@ -9,7 +9,7 @@ use super::rows::{Column, Loaded};
 use crate::catalog::{Relation, RelationKind};
 use crate::error::{Error, Result};
 use crate::lost::promise::{Promise, Sort, Stated, Switch, VALUE};
-use crate::lost::snapshot::{DATABASE, Holder};
+use crate::lost::snapshot::{self, DATABASE, Holder};
 use crate::lost::syntax::stable_name;
 use crate::server::Oid;
 
@@ -85,8 +85,16 @@ impl Loaded {
             let type_oid = if above.is_none() { column.type_oid } else { 0 };
             self.of_a_value(stable_name(&column.name), is_not_null, type_oid)
         });
+        let listed = |column: &Column| snapshot::Column {
+            name: stable_name(&column.name),
+            type_name: self
+                .names
+                .get(&("type", column.type_oid))
+                .map(|it| it.name.clone())
+                .unwrap_or_default(),
+        };
         Holder {
-            columns: columns.iter().map(|column| stable_name(&column.name)).collect(),
+            columns: columns.iter().map(listed).collect(),
             is_partition: relation.is_partition && !parents.is_empty(),
             ancestors: inheritance
                 .with_ancestors(parents.to_vec())
@@ -103,7 +111,7 @@ impl Loaded {
     fn domain(&self, oid: Oid) -> Holder {
         let promises = self.of_a_value(VALUE.into(), self.domains[&oid].is_not_null, self.domains[&oid].base);
         let promises = promises.map(|promise| Stated::new(String::new(), promise)).collect();
-        Holder { columns: vec![VALUE.into()], promises, ..Holder::new(Sort::Domain) }
+        Holder { columns: vec![snapshot::Column::of_a_domain()], promises, ..Holder::new(Sort::Domain) }
     }
 
     fn of_a_value(

@@ -1,6 +1,7 @@
 //! The catalog's rows behind a snapshot, in three round trips.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use itertools::{Itertools, chain};
@@ -125,7 +126,7 @@ pub struct EventTrigger {
 #[derive(Deserialize)]
 pub struct Named {
     oid: Oid,
-    pub name: String,
+    pub name: Arc<str>,
     #[serde(default)]
     pub schema: Oid,
 }
@@ -252,6 +253,7 @@ impl Loaded {
             ("role", self.policies.iter().flat_map(|policy| &policy.roles).copied().collect()),
             ("operator", self.constraints.iter().flat_map(|it| &it.operators).copied().collect()),
             ("collation", self.indexes.iter().flat_map(|index| &index.collations).copied().collect()),
+            ("type", self.columns.values().flatten().map(|column| column.type_oid).unique().collect()),
             ("method", classes.clone()),
             ("class", classes),
         ] {
