@@ -1,4 +1,4 @@
--- 0.3.0: waivers and grant rules become part of the schema; waive_all(), examine(), snapshot() and compare().
+-- 0.3.0: waivers and grant rules become part of the schema; waive_all(), examine(), snapshot(), compare() and the guard.
 \echo Use "ALTER EXTENSION pg_promise_guard UPDATE" to load this file. \quit
 
 SET LOCAL search_path = pg_catalog, pg_temp;
@@ -104,6 +104,16 @@ CREATE FUNCTION promise_guard.compare(p_snapshot jsonb) RETURNS SETOF promise_gu
     LANGUAGE c ROWS 10 AS 'MODULE_PATHNAME', 'compare_wrapper';
 COMMENT ON FUNCTION promise_guard.compare IS 'the promises of a snapshot that the database has lost or changed';
 
+CREATE FUNCTION promise_guard.guard() RETURNS text LANGUAGE c AS 'MODULE_PATHNAME', 'guard_mode_wrapper';
+COMMENT ON FUNCTION promise_guard.guard() IS 'the guard''s mode: off, warn or refuse';
+
+CREATE FUNCTION promise_guard.guard(p_mode text) RETURNS text LANGUAGE c AS 'MODULE_PATHNAME', 'set_guard_mode_wrapper';
+COMMENT ON FUNCTION promise_guard.guard(text) IS 'sets the guard''s mode for this database, which takes a superuser';
+
+-- Dumps name these two in the guard's event triggers, so their names can never change.
+CREATE FUNCTION promise_guard.warn_at_commit() RETURNS event_trigger LANGUAGE c AS 'MODULE_PATHNAME', 'warn_at_commit_wrapper';
+CREATE FUNCTION promise_guard.refuse_at_commit() RETURNS event_trigger LANGUAGE c AS 'MODULE_PATHNAME', 'refuse_at_commit_wrapper';
+
 -- Privileges
 
 -- ALTER DEFAULT PRIVILEGES applies to an extension's objects too, and must not hand out these.
@@ -128,5 +138,6 @@ BEGIN
     END LOOP;
 END $$;
 
-GRANT EXECUTE ON FUNCTION promise_guard.examine, promise_guard.snapshot, promise_guard.compare TO PUBLIC;
+GRANT EXECUTE ON FUNCTION promise_guard.examine, promise_guard.snapshot, promise_guard.compare,
+    promise_guard.guard(), promise_guard.guard(text) TO PUBLIC;
 GRANT SELECT ON promise_guard.stored_waivers, promise_guard.grant_rules TO PUBLIC;

@@ -13,6 +13,7 @@ use promise_guard_core::waivers::Target;
 use promise_guard_core::{grants, violations};
 
 use crate::error::Error;
+use crate::guard::{self, Mode};
 use crate::pg::{self, Jsonb, Report, Spi, Text};
 use crate::{declarations, probe, verdict};
 
@@ -102,6 +103,26 @@ fn verdict(schema: Option<Text>) -> TableIterator<'static, (name!(holds, bool), 
 #[pg_extern(sql = false)]
 fn watch(schema: Option<Text>) -> i64 {
     verdict::watch(schema.as_deref()).or_raise()
+}
+
+#[pg_extern(sql = false)]
+fn guard_mode() -> &'static str {
+    guard::current().name()
+}
+
+#[pg_extern(sql = false)]
+fn set_guard_mode(mode: Option<Text>) -> &'static str {
+    guard::set(&required(mode, "p_mode")).or_raise().name()
+}
+
+#[pg_extern(sql = false)]
+fn warn_at_commit(call: pg_sys::FunctionCallInfo) {
+    guard::note(Mode::Warn, pg::Command::of(call)).or_raise();
+}
+
+#[pg_extern(sql = false)]
+fn refuse_at_commit(call: pg_sys::FunctionCallInfo) {
+    guard::note(Mode::Refuse, pg::Command::of(call)).or_raise();
 }
 
 #[pg_extern(sql = false)]

@@ -24,6 +24,11 @@ pub enum Error {
     #[error("assertion \"{0}\" already exists with another check")]
     AssertionTaken(String),
 
+    #[error("permission denied to change the guard's mode, which takes a superuser")]
+    CannotSetGuard,
+    #[error("this function is only for the guard's event triggers")]
+    NotAnEventTrigger,
+
     #[error("grant rule \"{0}\" does not exist")]
     NoSuchRule(String),
 
@@ -69,7 +74,8 @@ impl Error {
             Error::CannotBecome(_) | Error::UnsafeRole(_) | Error::NestedProbe | Error::CannotWatch(_) => {
                 Code::ERRCODE_INSUFFICIENT_PRIVILEGE
             }
-            Error::CannotProbe(_) => Code::ERRCODE_FEATURE_NOT_SUPPORTED,
+            Error::CannotSetGuard => Code::ERRCODE_INSUFFICIENT_PRIVILEGE,
+            Error::CannotProbe(_) | Error::NotAnEventTrigger => Code::ERRCODE_FEATURE_NOT_SUPPORTED,
         };
         code as i32
     }

@@ -7,6 +7,7 @@
 mod api;
 mod declarations;
 mod error;
+mod guard;
 #[allow(unsafe_code)]
 mod pg;
 mod probe;

@@ -1,7 +1,8 @@
-//! Prints Markdown tables of ratios. An argument picks one benchmark.
+//! Prints Markdown tables of ratios. Arguments pick some of the benchmarks.
 
 mod grants;
 mod growth;
+mod guard;
 mod lock;
 mod peers;
 mod scan;
@@ -30,6 +31,15 @@ fn load(script: &[u8], variables: &[String]) -> Cluster {
 
 fn catalog(shape: &str, size: u32) -> Cluster {
     load(include_bytes!("catalogs.sql"), &[format!("shape={shape}"), format!("size={size}")])
+}
+
+/// Some inputs are not ours to ship, so a variable names them.
+fn file(variable: &str) -> Option<String> {
+    let path = std::env::var(variable).ok();
+    if path.is_none() {
+        println!("SKIPPED: what needs {variable}, which names no file.");
+    }
+    path
 }
 
 /// Scans with the client.
@@ -67,7 +77,7 @@ fn interleaved(rounds: usize, mut measure: impl FnMut(bool) -> f64) -> (f64, f64
 }
 
 fn main() {
-    let only = std::env::args().nth(1);
+    let only: Vec<String> = std::env::args().skip(1).collect();
     let benchmarks = [
         ("scan", scan::run as fn()),
         ("growth", growth::run),
@@ -75,11 +85,12 @@ fn main() {
         ("peers", peers::run),
         ("fleet", peers::fleet),
         ("lock", lock::run),
+        ("guard", guard::run),
         ("grants", grants::run),
         ("violations", violations::run),
     ];
     let chosen: Vec<_> =
-        benchmarks.iter().filter(|(name, _)| only.as_ref().is_none_or(|only| only == name)).collect();
+        benchmarks.iter().filter(|(name, _)| only.is_empty() || only.iter().any(|it| it == name)).collect();
     assert!(!chosen.is_empty(), "the benchmarks are {:?}", benchmarks.map(|(name, _)| name));
     println!(
         "{}",

@@ -6,17 +6,9 @@ use std::process::{Command, Stdio};
 
 use server_tests::{Cluster, python_tool};
 
-use crate::{catalog, client, interleaved, load, milliseconds};
+use crate::{catalog, client, file, interleaved, load, milliseconds};
 
 const ROLES: &str = "SELECT 'CREATE ROLE ' || name FROM unnest('{anon,authenticated}'::text[]) name WHERE to_regrole(name) IS NULL \\gexec";
-
-fn file(variable: &str) -> Option<String> {
-    let path = std::env::var(variable).ok();
-    if path.is_none() {
-        println!("SKIPPED: what needs {variable}, which names no file.");
-    }
-    path
-}
 
 /// The peer's time, the client's, and their ratio, as three cells.
 fn against(cluster: &Cluster, peer: &mut Command, codes: &[i32]) -> String {

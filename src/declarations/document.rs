@@ -11,6 +11,7 @@ use promise_guard_core::server::Query;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
+use crate::guard;
 use crate::pg::{self, Spi, Write};
 
 const MOST_BYTES: usize = 64 << 20;
@@ -115,7 +116,7 @@ fn store(list: Declarations, Pending { removed, added, .. }: Pending) -> Result<
         ("event_triggers", "off"),
     ];
     pg::with_settings(&quiet[..if pg::MAJOR >= 17 { 3 } else { 2 }], || {
-        pg::outside_extension_script(|| pg::execute(&statements, &[]))
+        guard::unnoted(|| pg::outside_extension_script(|| pg::execute(&statements, &[])))
     });
     Ok(())
 }

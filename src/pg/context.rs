@@ -28,9 +28,36 @@ impl Snapshot {
         Snapshot(())
     }
 
+    pub fn of(Frozen { snapshot, hides_own_changes }: Frozen) -> Snapshot {
+        // SAFETY: the snapshot is registered, and only the copy is changed. No command of this transaction is before 0.
+        unsafe {
+            pg_sys::PushCopiedSnapshot(snapshot);
+            if hides_own_changes {
+                (*pg_sys::GetActiveSnapshot()).curcid = 0;
+            }
+        }
+        Snapshot(())
+    }
+
     pub fn release(self) {
-        // SAFETY: it pairs with the push in `take`.
+        // SAFETY: it pairs with the push.
         unsafe { pg_sys::PopActiveSnapshot() };
+    }
+}
+
+/// A snapshot that can be used again, until the subtransaction that took it is rolled back.
+#[derive(Clone, Copy)]
+pub(super) struct Frozen {
+    snapshot: pg_sys::Snapshot,
+    hides_own_changes: bool,
+}
+
+impl Frozen {
+    /// The catalog as it is now, without this transaction's changes and with them.
+    pub fn pair(_: &Subtransaction) -> [Frozen; 2] {
+        // SAFETY: the rollback unregisters it.
+        let snapshot = current_catalog(|| unsafe { pg_sys::RegisterSnapshot(pg_sys::GetActiveSnapshot()) });
+        [true, false].map(|hides_own_changes| Frozen { snapshot, hides_own_changes })
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod context;
 mod deadline;
+mod event;
 mod locks;
 mod planner;
 mod report;
@@ -12,6 +13,7 @@ mod server;
 mod spi;
 mod statement;
 mod text;
+mod transaction;
 mod trigger;
 mod utility;
 
@@ -20,12 +22,17 @@ pub use context::{
     is_read_only, outside_extension_script, subtransaction, with_settings,
 };
 pub use deadline::{Stop, with_deadline};
+pub use event::{Command, has_event_trigger, is_installing, running_statement};
 pub use locks::{keeping_advisory_locks, lock_function};
-pub use report::{Report, raise};
+pub use report::{Report, log, raise, warn};
 pub use server::{Spi, select, select_one};
 pub use spi::{execute, execute_on_latest};
 pub use statement::{Output, Parameter, run_statement, statement_kinds, was_keeping_a_row};
 pub use text::{Jsonb, Text};
+pub use transaction::{
+    Savepoint, Stage, acting_role, clock, is_superuser, listen_to_transactions, setting, take_turn,
+    touched_relations,
+};
 pub use trigger::Write;
 pub use utility::{inspecting_utilities, is_inspecting_utilities};
 

@@ -1,6 +1,6 @@
 //! Errors and notices. pgrx's own would send UTF-8 in any database, and know only some SQLSTATEs.
 
-use std::ffi::{CString, c_int};
+use std::ffi::{CString, c_char, c_int};
 use std::ptr::null_mut;
 
 use pgrx::{PgLogLevel, PgSqlErrorCode, pg_sys};
@@ -86,6 +86,30 @@ impl From<CoreError> for Report {
 pub fn raise(error: impl Into<Report>) -> ! {
     error.into().send(PgLogLevel::ERROR);
     unreachable!("an ERROR does not return")
+}
+
+pub fn warn(report: impl Into<Report>) {
+    report.into().send(PgLogLevel::WARNING);
+}
+
+/// One line in the server's log, with no statement or context after it. It cannot fail.
+pub fn log(line: &str) {
+    unsafe extern "C-unwind" {
+        fn errstart(level: c_int, domain: *const c_char) -> bool;
+        fn errmsg_internal(format: *const c_char, ...) -> c_int;
+        fn errfinish(file: *const c_char, line: c_int, function: *const c_char);
+    }
+
+    let line = c_string(line);
+    // SAFETY: this is what ereport expands to, at a level that returns.
+    unsafe {
+        if errstart(pg_sys::LOG_SERVER_ONLY as c_int, null_mut()) {
+            errmsg_internal(c"%s".as_ptr(), line.as_ptr());
+            pg_sys::errhidestmt(true);
+            pg_sys::errhidecontext(true);
+            errfinish(c"pg_promise_guard".as_ptr(), 0, null_mut());
+        }
+    }
 }
 
 pub fn notice(message: String) {

@@ -6,7 +6,7 @@ use promise_guard_core::server::{self, Interrupts, Oid, Query, Rows, Server, Sta
 use promise_guard_core::violations::{DataServer, RunAs};
 use serde::de::DeserializeOwned;
 
-use super::context::{Settings, Snapshot};
+use super::context::{Frozen, Settings, Snapshot};
 use super::{
     MAJOR, Subtransaction, current_catalog, locks, planner, raise, report, spi, subtransaction, with_settings,
 };
@@ -15,6 +15,14 @@ use super::{
 pub struct Spi<'a> {
     snapshots: Vec<(Settings, Snapshot)>,
     inside: Option<&'a Subtransaction>,
+    frozen: Option<Frozen>,
+}
+
+impl<'a> Spi<'a> {
+    /// Two that show the catalog of this moment for good: without this transaction's changes, and with them.
+    pub fn before_and_after(inside: &'a Subtransaction) -> [Spi<'a>; 2] {
+        Frozen::pair(inside).map(|frozen| Spi { frozen: Some(frozen), ..Spi::default() })
+    }
 }
 
 impl Server for Spi<'_> {
@@ -26,7 +34,10 @@ impl Server for Spi<'_> {
         // A session's own SET of these is stored nowhere, and would hide what the server has stored.
         let stored_only = [("session_replication_role", "DEFAULT"), ("event_triggers", "DEFAULT")];
         let stored_only = &stored_only[..if MAJOR >= 17 { 2 } else { 1 }];
-        self.snapshots.push((Settings::pin(&[settings, stored_only].concat()), Snapshot::take()));
+        self.snapshots.push((
+            Settings::pin(&[settings, stored_only].concat()),
+            self.frozen.map_or_else(Snapshot::take, Snapshot::of),
+        ));
         Ok(())
     }
 
@@ -60,7 +71,9 @@ impl DataServer for Spi<'_> {
         work: &mut dyn FnMut(&mut dyn DataServer) -> Result<()>,
     ) -> Result<()> {
         let outcome = subtransaction(|inside| {
-            with_settings(settings, || work(&mut Spi { snapshots: Vec::new(), inside: Some(inside) }))
+            with_settings(settings, || {
+                work(&mut Spi { snapshots: Vec::new(), inside: Some(inside), frozen: self.frozen })
+            })
         });
         outcome.map_err(|report| Error::Server { sqlstate: report.sqlstate(), message: report.message })?
     }

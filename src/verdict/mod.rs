@@ -25,7 +25,7 @@ pub fn breaches(schema: Option<&str>) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-fn list(breaches: &[Finding], separator: &str, describe: impl Fn(&Finding) -> String) -> String {
+pub fn list<Breach>(breaches: &[Breach], separator: &str, describe: impl Fn(&Breach) -> String) -> String {
     let mut items: Vec<String> = breaches.iter().take(LISTED).map(describe).collect();
     if breaches.len() > LISTED {
         items.push(format!("and {} more", breaches.len() - LISTED));

@@ -37,3 +37,5 @@ pub mod violations;
 pub mod waivers;
 
 pub mod verdict;
+
+pub mod guard;

@@ -33,6 +33,10 @@ pub struct Request {
     pub grant_rules: Vec<StoredRule>,
     /// The findings against a lock file, to which the same waivers apply.
     pub lost: Vec<Finding>,
+    /// The only relations to load. Just the findings on their `Region`'s family can be believed.
+    pub region: Option<Vec<Oid>>,
+    /// Whether every snapshot of the server's is the same, so that a second scan would learn nothing.
+    pub is_frozen: bool,
 }
 
 impl Request {
@@ -84,13 +88,13 @@ pub fn scan<T>(
     loop {
         scans += 1;
         let outcome = on_snapshot(server, |server| {
-            let scope = Scope::resolve(server, &request.schemas)?;
+            let scope = Scope::resolve(server, &request.schemas)?.within(request.region.as_deref());
             let mut catalog = match request.depth {
                 Depth::Suspects => load::suspects(server, &scope)?,
                 Depth::Everything => load::everything(server)?,
             };
             let (activities, is_sure) = builds.observe(&catalog);
-            if !is_sure && scans < MOST_SCANS {
+            if !is_sure && !request.is_frozen && scans < MOST_SCANS {
                 return Ok(None);
             }
             catalog.waivers.extend(request.waivers.iter().cloned());

@@ -19,7 +19,7 @@ use crate::catalog::{AclItem, Grants, Privilege, RoleRows, StoredSetting};
 use crate::error::Result;
 use crate::load::Schemas;
 use crate::object_type::ObjectType;
-use crate::server::{Batch, Server};
+use crate::server::{Batch, Oid, Query, Server};
 
 #[derive(Default)]
 struct Rows {
@@ -35,13 +35,24 @@ pub struct Narrowing<'a> {
     pub schemas: &'a Schemas,
     /// Whether a wildcard leaves out the extension's own objects, which it grants to PUBLIC itself.
     pub spares_ours: bool,
+    /// The only relations to load. A rule's names of others then count as unknown.
+    pub region: Option<&'a [Oid]>,
+}
+
+impl Narrowing<'_> {
+    pub fn apply(self, query: Query) -> Query {
+        match self.region {
+            Some(region) => query.by("region", region.iter().copied()),
+            None => query,
+        }
+    }
 }
 
 pub fn audits(server: &mut dyn Server, rules: Vec<Rule>, narrowing: Narrowing) -> Result<Vec<Rc<Audit>>> {
     if rules.is_empty() {
         return Ok(Vec::new());
     }
-    let Rows { roles, objects, settings, views } = fetch(server, &rules)?;
+    let Rows { roles, objects, settings, views } = fetch(server, &rules, narrowing)?;
     let (roles, objects) = (Roles::new(&roles), Objects::new(objects));
     let families = Families::new(objects.of_type(ObjectType::Table));
 
@@ -80,10 +91,10 @@ pub fn audits(server: &mut dyn Server, rules: Vec<Rule>, narrowing: Narrowing) -
     ))
 }
 
-fn fetch(server: &mut dyn Server, rules: &[Rule]) -> Result<Rows> {
+fn fetch(server: &mut dyn Server, rules: &[Rule], narrowing: Narrowing) -> Result<Rows> {
     let (mut batch, mut rows) = (Batch::<Rows>::default(), Rows::default());
     RoleRows::load(&mut batch, |rows| &mut rows.roles);
-    ObjectRows::load(&mut batch, rules, |rows| &mut rows.objects);
+    ObjectRows::load(&mut batch, rules, narrowing, |rows| &mut rows.objects);
     let required = || rules.iter().filter(|rule| rule.mode == Mode::Require);
     if required().next().is_some() {
         batch.add(StoredSetting::query(), |rows, setting| rows.settings.push(setting));
@@ -93,7 +104,7 @@ fn fetch(server: &mut dyn Server, rules: &[Rule]) -> Result<Rows> {
         on_tables.flat_map(|rule| &rule.privileges).map(|(privilege, _)| privilege).collect_vec();
     if !privileges.is_empty() {
         let with_writes = privileges.iter().any(|privilege| Privilege::WRITES.contains(privilege));
-        batch.add(Views::query(with_writes), |rows, source| rows.views.insert(source));
+        batch.add(narrowing.apply(Views::query(with_writes)), |rows, source| rows.views.insert(source));
     }
     batch.run(server, &mut rows)?;
     Ok(rows)

@@ -34,7 +34,7 @@ use rule::Rule;
 /// Applies rules that must be right in every word.
 fn audit_strictly(server: &mut dyn Server, written: &[Value]) -> Result<Vec<Rc<Audit>>> {
     let rules = written.iter().map(|rule| Rule::parse(rule, server.major())).collect::<Result<_>>()?;
-    let whole = Narrowing { schemas: &Schemas::default(), spares_ours: false };
+    let whole = Narrowing { schemas: &Schemas::default(), spares_ours: false, region: None };
     let audits = on_snapshot(server, |server| load::audits(server, rules, whole))?;
     match audits.iter().find_map(|it| Some((it.rule.name.clone(), it.selection.unknown.first()?.clone()))) {
         Some((rule, unknown)) => Err(Error::UnknownInRule { rule, unknown }),

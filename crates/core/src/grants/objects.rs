@@ -6,6 +6,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use serde::Deserialize;
 
+use super::load::Narrowing;
 use super::rule::{ObjectSelector, Rule};
 use crate::catalog::{class, is_system_schema};
 use crate::object_type::{ObjectType, Sort, Unknown};
@@ -76,6 +77,7 @@ impl ObjectRows {
     pub fn load<'a, State: 'a>(
         batch: &mut Batch<'a, State>,
         rules: &[Rule],
+        narrowing: Narrowing,
         rows: fn(&mut State) -> &mut ObjectRows,
     ) {
         #[derive(Deserialize)]
@@ -94,7 +96,7 @@ impl ObjectRows {
         if !columns.is_empty() {
             let query =
                 Query::new(include_str!("with_column.sql")).text(&*serde_json::json!(columns).to_string());
-            batch.add(query, move |state, Column { name, relations }| {
+            batch.add(narrowing.apply(query), move |state, Column { name, relations }| {
                 rows(state).with_column.insert(name, relations);
             });
         }
@@ -106,6 +108,8 @@ impl ObjectRows {
             let query = Query::new(include_str!("objects.sql")).filter(object_type.name());
             let query =
                 if object_type.is_in_schema() && !wants_system { query.filter("user") } else { query };
+            let is_a_relation = matches!(object_type, ObjectType::Table | ObjectType::Sequence);
+            let query = if is_a_relation { narrowing.apply(query) } else { query };
             batch.add(query, move |state, row| rows(state).by_type.entry(object_type).or_default().push(row));
         }
         batch.add(Query::new(include_str!("own_objects.sql")), move |state, Member { class, oid }| {

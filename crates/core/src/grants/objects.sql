@@ -11,5 +11,6 @@ SELECT oid, relnamespace AS schema, quote_ident(relname) AS name, relowner AS ow
 WHERE relkind = ANY ('{r,p,v,m,f}'::"char"[]) -- if table
 SELECT oid, relnamespace AS schema, quote_ident(relname) AS name, relowner AS owner FROM pg_class -- if sequence
 WHERE relkind = 'S' -- if sequence
+  AND oid = ANY ($1) -- if region
   -- Lower oids are the system's. The cast keeps the planner from reading the whole catalog by its index.
   AND oid::int8 >= 16384 -- if user

@@ -14,7 +14,7 @@ use crate::checks::{Extent, Finding, Kind, Severity};
 use crate::error::{Error, Result};
 use crate::load::Schemas;
 use crate::object_type::{ObjectType, Sort};
-use crate::server::Server;
+use crate::server::{Oid, Server};
 use crate::sql::some_of;
 
 /// Checks what can be checked without a database.
@@ -51,6 +51,16 @@ pub struct StoredRules {
 
 impl StoredRules {
     pub fn audit(server: &mut dyn Server, stored: &[StoredRule], schemas: &Schemas) -> Result<StoredRules> {
+        StoredRules::audit_within(server, stored, schemas, None)
+    }
+
+    /// Of the relations, only on those of the region.
+    pub fn audit_within(
+        server: &mut dyn Server,
+        stored: &[StoredRule],
+        schemas: &Schemas,
+        region: Option<&[Oid]>,
+    ) -> Result<StoredRules> {
         let (mut rules, mut stale) = (Vec::new(), Vec::new());
         for StoredRule { name, rule } in stored {
             match Rule::parse(rule, server.major()) {
@@ -62,7 +72,7 @@ impl StoredRules {
                 }
             }
         }
-        let audits = load::audits(server, rules, Narrowing { schemas, spares_ours: true })?;
+        let audits = load::audits(server, rules, Narrowing { schemas, spares_ours: true, region })?;
         stale.extend(audits.iter().filter_map(|audit| staleness(audit)));
         Ok(StoredRules { audits, stale })
     }

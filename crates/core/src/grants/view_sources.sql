@@ -19,3 +19,4 @@ FROM pg_rewrite r,
                 AND refobjid <> r.ev_class
               GROUP BY refobjid) sources
 WHERE r.oid >= 16384::oid AND r.ev_type = '1'
+  AND r.ev_class = ANY ($1) -- if region

@@ -12,5 +12,6 @@ mod suspects;
 
 pub use everything::everything;
 pub(crate) use queries::Wave;
+pub(crate) use scope::Region;
 pub use scope::{Schemas, Scope};
 pub use suspects::{all_promises, suspects};

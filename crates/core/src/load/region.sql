@@ -1,4 +1,5 @@
--- The relations of schema $1, and all that a finding on them can rest on. It stops after $2 rows.
+-- The relations of schema $1, or those that $1 lists, and all that a finding on them can rest on. It stops after $2 rows.
+-- For a list, the family also takes in what its views read, and each table whose foreign key has an idle trigger on it.
 --   family      the schema's tables, and their parents and children at any distance
 --   toast       their TOAST tables
 --   referenced  what they reference, with its partitions
@@ -8,11 +9,15 @@
 --   user        the tables whose policies read any view that is above
 -- The casts to int8 keep the planner off pg_depend's other index.
 WITH RECURSIVE reached (oid, step) AS (
-    SELECT objid, unnest('{family,below}'::text[]) FROM pg_depend
-    WHERE refclassid = 'pg_namespace'::regclass AND classid::int8 = 'pg_class'::regclass::int8
-      AND refobjid = (SELECT oid FROM pg_namespace WHERE nspname = $1 COLLATE "C")
+    SELECT objid, unnest('{family,below}'::text[]) FROM pg_depend -- if schema
+    WHERE refclassid = 'pg_namespace'::regclass AND classid::int8 = 'pg_class'::regclass::int8 -- if schema
+      AND refobjid = (SELECT oid FROM pg_namespace WHERE nspname = $1 COLLATE "C") -- if schema
+    SELECT unnest($1), 'below' -- if list
     UNION
     SELECT next.* FROM reached r, LATERAL (
+        SELECT r.oid, 'family' WHERE step = 'below' UNION ALL -- if list
+        SELECT tgconstrrelid, 'family' FROM pg_trigger -- if list
+        WHERE tgrelid = r.oid AND tgconstrrelid <> 0::oid AND tgenabled IN ('D', 'R') AND step = 'family' UNION ALL -- if list
         SELECT inhparent, step FROM pg_inherits WHERE inhrelid = r.oid AND step = 'family'
         UNION ALL
         SELECT inhrelid, step FROM pg_inherits WHERE inhparent = r.oid AND step IN ('family', 'referenced')
@@ -39,7 +44,7 @@ WITH RECURSIVE reached (oid, step) AS (
 -- Some verdicts on row security rest on objects that no dependency leads to. Where one might, the region is not enough.
 region AS (SELECT * FROM reached WHERE oid IS NOT NULL LIMIT $2::int),
 family AS (
-    SELECT relowner, relrowsecurity AS is_enabled, relrowsecurity AND relforcerowsecurity AS is_forced,
+    SELECT relowner, relhasrules, relrowsecurity AS is_enabled, relrowsecurity AND relforcerowsecurity AS is_forced,
            ARRAY(SELECT oid FROM pg_policy WHERE polrelid = c.oid) AS policies, oid,
            ARRAY(SELECT privilege_type FROM aclexplode(relacl)
                  WHERE relrowsecurity AND NOT pg_has_role(grantee, relowner, 'USAGE')
@@ -47,6 +52,8 @@ family AS (
     FROM pg_class c WHERE oid = ANY (ARRAY(SELECT oid FROM region WHERE step = 'family'))
 )
 SELECT ARRAY(SELECT oid FROM region) AS relations,
+       ARRAY(SELECT oid FROM region WHERE step = 'family') AS family, -- if list
+       ARRAY(SELECT relowner FROM family WHERE is_enabled) AS owners, -- if list
        -- Whether bound roles use any table of an owner, what its groups own, and whether a fix could make policies recurse.
        EXISTS (SELECT FROM family GROUP BY relowner
                HAVING bool_or(policies <> '{}') AND NOT bool_or(bound_roles_may && '{SELECT,INSERT,UPDATE,DELETE}')
@@ -59,4 +66,5 @@ SELECT ARRAY(SELECT oid FROM region) AS relations,
                   AND EXISTS (SELECT FROM pg_class WHERE relrowsecurity)
            FROM pg_proc
            WHERE oid >= 16384::oid AND prolang > 13::oid AND (prosecdef OR prorettype <> 2279::oid)
+             AND EXISTS (SELECT FROM family WHERE is_enabled OR relhasrules) -- if list
              AND pronamespace IS DISTINCT FROM to_regnamespace('promise_guard')) AS is_incomplete

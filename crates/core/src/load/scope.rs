@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::server::{Batch, Oid, Query, Server};
+use crate::server::{Batch, Oid, Query, Server, on_snapshot, select};
 
 /// Beyond this, one pass over each catalog is cheaper than a lookup for each relation.
 const LARGEST_REGION: usize = 1000;
@@ -45,9 +45,25 @@ struct Lookup {
 }
 
 #[derive(Default, Deserialize)]
-struct Region {
-    relations: Vec<Oid>,
+pub struct Region {
+    pub relations: Vec<Oid>,
+    /// Those whose findings can be judged on it.
+    #[serde(default)]
+    pub family: Vec<Oid>,
+    /// Of the family's protected tables.
+    #[serde(default)]
+    pub owners: Vec<Oid>,
     is_incomplete: bool,
+}
+
+impl Region {
+    /// None if it takes the whole catalog to judge these relations.
+    pub fn around(server: &mut dyn Server, relations: &[Oid]) -> Result<Option<Region>> {
+        let query = Query::new(include_str!("region.sql")).by("list", relations.iter().copied());
+        let query = query.text(&*LARGEST_REGION.to_string());
+        let region: Region = on_snapshot(server, |server| select(server, query))?.pop().unwrap_or_default();
+        Ok((!region.is_incomplete && region.relations.len() < LARGEST_REGION).then_some(region))
+    }
 }
 
 impl Scope {
@@ -64,8 +80,10 @@ impl Scope {
             });
         }
         for name in &schemas.only {
-            let region =
-                Query::new(include_str!("region.sql")).text(&**name).text(&*LARGEST_REGION.to_string());
+            let region = Query::new(include_str!("region.sql"))
+                .filter("schema")
+                .text(&**name)
+                .text(&*LARGEST_REGION.to_string());
             batch.add(region, |found, region| found.1.push(region));
         }
         batch.run(server, &mut found)?;
@@ -86,6 +104,10 @@ impl Scope {
         let region: Vec<Oid> = regions.iter().flat_map(|region| &region.relations).copied().collect();
         let is_enough = regions.iter().all(|region| !region.is_incomplete) && region.len() < LARGEST_REGION;
         Ok(Scope { region: is_enough.then_some(region), ..scope })
+    }
+
+    pub fn within(self, region: Option<&[Oid]>) -> Scope {
+        Scope { region: region.map(Into::into).or(self.region), ..self }
     }
 
     /// What is in no schema is left out only where some schemas are asked for.

@@ -31,7 +31,11 @@ impl Existing {
             }
             [] => None,
         });
-        let query = Query::new(include_str!("existing.sql")).text(&*json!(needs.collect_vec()).to_string());
+        let needs = needs.collect_vec();
+        if needs.is_empty() {
+            return Ok(Existing(HashSet::default()));
+        }
+        let query = Query::new(include_str!("existing.sql")).text(&*json!(needs).to_string());
         let rows: Vec<Row> = on_snapshot(server, |server| select(server, query))?;
         Ok(Existing(rows.into_iter().map(|row| row.printed).collect()))
     }

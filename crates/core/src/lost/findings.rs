@@ -79,7 +79,7 @@ fn merge(first: &mut Finding, other: Finding) {
     first.extent.names.extend(other.extent.names);
 }
 
-fn gone(name: &str, holder: &Holder) -> Finding {
+pub(super) fn gone(name: &str, holder: &Holder) -> Finding {
     let (sort, count) = (holder.sort.words(), holder.promises.len());
     let promises = if count == 1 { "its one promise".into() } else { format!("its {count} promises") };
     Finding {
@@ -95,7 +95,7 @@ fn gone(name: &str, holder: &Holder) -> Finding {
     }
 }
 
-fn finding(loss: &Loss, existing: &Existing) -> Finding {
+pub(super) fn finding(loss: &Loss, existing: &Existing) -> Finding {
     let &Loss { holder, old, new, stated, fate } = loss;
     let (severity, successor) = match fate {
         Fate::Lost(successor) => (Severity::Breach, successor),

@@ -19,7 +19,10 @@ mod compare;
 mod existing;
 mod findings;
 mod fix;
+mod transaction;
 
 pub use compare::require_a_shared_table;
 pub use findings::{Comparison, compare};
 pub use snapshot::Snapshot;
+
+pub(crate) use transaction::{Removal, lost_in_transaction};

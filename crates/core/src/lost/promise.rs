@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::expression::Expression;
+use crate::server::Oid;
 
 /// An enum that the catalog gives as a letter, and that a lock file spells out.
 pub trait Spelled: Copy + 'static {
@@ -43,7 +44,7 @@ spelled!(Sort {
 spelled!(KeyForm { Primary "p" "PRIMARY KEY", Index "i" "UNIQUE INDEX", Unique "u" "UNIQUE", Exclusion "x" "EXCLUDE", });
 spelled!(Deferral { Deferred "d" "DEFERRABLE INITIALLY DEFERRED", Immediate "i" "DEFERRABLE", Never "n" "", });
 spelled!(Action {
-    NoAction "a" "NO ACTION",
+    None "a" "NO ACTION",
     Restrict "r" "RESTRICT",
     Cascade "c" "CASCADE",
     SetNull "n" "SET NULL",
@@ -78,11 +79,13 @@ pub struct Stated {
     pub firing: Firing,
     /// In its lock file, or 0.
     pub line: usize,
+    /// That of its row in the catalog, or 0. Only the guard looks at it.
+    pub oid: Oid,
 }
 
 impl Stated {
     pub fn new(name: String, promise: Promise) -> Stated {
-        Stated { promise, name, firing: Firing::Origin, line: 0 }
+        Stated { promise, name, firing: Firing::Origin, line: 0, oid: 0 }
     }
 }
 

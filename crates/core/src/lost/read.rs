@@ -223,8 +223,8 @@ impl<'a> Cursor<'a> {
             target_columns: self.list(&mut column)?,
             has_period,
             is_full: self.eat("MATCH FULL"),
-            on_update: self.after("ON UPDATE", Cursor::spelled)?.unwrap_or(Action::NoAction),
-            on_delete: self.after("ON DELETE", Cursor::spelled)?.unwrap_or(Action::NoAction),
+            on_update: self.after("ON UPDATE", Cursor::spelled)?.unwrap_or(Action::None),
+            on_delete: self.after("ON DELETE", Cursor::spelled)?.unwrap_or(Action::None),
             set_columns: self.names_if_any()?,
             deferral: self.spelled()?,
         })

@@ -7,6 +7,7 @@ use super::promise::{Promise, Sort, Stated, Switch, VALUE};
 use crate::error::{Error, Result};
 use crate::load::Schemas;
 use crate::name;
+use crate::server::Oid;
 
 #[derive(Default)]
 pub struct Snapshot {
@@ -29,6 +30,7 @@ pub struct Holder {
     /// Sorted, and without those that it inherits.
     pub promises: Vec<Stated>,
     pub line: usize,
+    pub oid: Oid,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -56,7 +58,7 @@ impl Column {
 impl Holder {
     pub fn new(sort: Sort) -> Holder {
         let (columns, ancestors, promises) = Default::default();
-        Holder { sort, columns, is_partition: false, ancestors, promises, line: 0 }
+        Holder { sort, columns, is_partition: false, ancestors, promises, line: 0, oid: 0 }
     }
 
     fn column(&self, name: &str) -> Option<&Column> {

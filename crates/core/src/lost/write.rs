@@ -153,7 +153,7 @@ impl Display for ForeignKey {
             _ => list("", names),
         };
         let action = |event: &str, action: Action| match action {
-            Action::NoAction => String::new(),
+            Action::None => String::new(),
             _ => format!("ON {event} {}", action.words()),
         };
         f.write_str(&phrase([

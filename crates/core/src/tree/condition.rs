@@ -136,7 +136,7 @@ fn value(tree: &Tree) -> Value {
     }
 }
 
-pub(super) fn is_always_true(tree: &Tree) -> bool {
+pub fn is_always_true(tree: &Tree) -> bool {
     value(tree) == Value::Known(true)
 }
 

@@ -16,7 +16,7 @@ mod view;
 pub use bounds::{Bound, Span};
 pub use caller::Asks;
 pub use comparisons::Comparisons;
-pub use condition::{Condition, Rows};
+pub use condition::{Condition, Rows, is_always_true};
 pub use expression::Expression;
 pub use filter::{Filter, Surroundings};
 pub use nulls::NullCheck;

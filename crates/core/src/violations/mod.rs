@@ -78,6 +78,16 @@ pub fn examine(
     examine_each(server, promises, examiner)
 }
 
+/// The promises of these constraints, but for those that are NOT VALID.
+pub(crate) fn examine_constraints(
+    server: &mut dyn DataServer,
+    constraints: &[Oid],
+    sample_size: i32,
+) -> Result<Vec<(Promise, Examination)>> {
+    let promises = promises::of_constraints(server, constraints)?;
+    examine_each(server, promises, examiner(sample_size)?)
+}
+
 pub fn find(
     server: &mut dyn DataServer,
     schemas: &Schemas,

@@ -36,6 +36,30 @@ fn a_ci_job_fails_after_a_migration_that_breaks_a_promise() {
     }
 }
 
+/// The last migration of each drops a column of a key.
+#[test]
+fn the_guard_lets_real_migrations_through_and_stops_one_that_takes_a_key() {
+    let django =
+        (vec!["python", "manage.py", "migrate"], vec!["python", "manage.py", "migrate", "bookings", "0001"]);
+    let alembic = |revision| vec!["alembic", "-c", "dropping.ini", "upgrade", revision];
+    for (tool, (last, earlier)) in [("django", django), ("alembic", (alembic("drop"), alembic("create")))] {
+        let cluster = Cluster::start();
+        cluster.connect().run("SELECT promise_guard.guard('refuse')");
+        let run = |words: &[&str]| {
+            let mut command = cluster.client(python_tool(words[0]));
+            command.envs([("FORGET", ""), ("PYTHONDONTWRITEBYTECODE", "1")]);
+            Outcome::of(command.current_dir(repository(&format!("tests/recipes/{tool}"))).args(&words[1..]))
+        };
+        assert_eq!(run(&earlier).code, 0, "{tool}");
+        let refused = run(&last);
+        let words = "UNIQUE (room, day, draft) went with column draft, so duplicates can go in.";
+        assert!(refused.code != 0 && refused.stderr.contains(words), "{refused:?}");
+        assert!(
+            cluster.connect().holds("SELECT count(*) = 1 FROM pg_constraint WHERE conname = 'one_a_day'")
+        );
+    }
+}
+
 #[test]
 fn the_nightly_scan_reaches_node_exporter() {
     let (sound, broken) = (Cluster::start(), Cluster::start());

@@ -6,6 +6,7 @@
 mod ddl;
 mod fixes;
 mod grants;
+mod guard;
 mod integrity;
 mod leaks;
 mod lost;
@@ -148,6 +149,11 @@ fn violations_are_the_rows_that_the_server_would_refuse() {
 #[test]
 fn a_loss_is_reported_whenever_more_gets_through_and_harmless_ddl_gives_nothing() {
     for_each_seed("lost", ddl::SETUP, NEW_SCHEMAS, lost::play);
+}
+
+#[test]
+fn the_guard_refuses_exactly_the_new_breaches_and_lost_promises() {
+    for_each_seed("guard", ddl::SETUP, guard::RESET, guard::play);
 }
 
 #[test]

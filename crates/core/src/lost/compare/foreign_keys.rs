@@ -63,7 +63,7 @@ fn standing(pair: &Pair, old: &ForeignKey, new: &ForeignKey) -> Standing {
 }
 
 fn refuses(action: Action) -> bool {
-    matches!(action, Action::NoAction | Action::Restrict)
+    matches!(action, Action::None | Action::Restrict)
 }
 
 fn action(old: Action, new: Action) -> Standing {

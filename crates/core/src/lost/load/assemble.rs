@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use itertools::{Itertools, chain};
 
-use super::rows::{Column, Loaded};
+use super::Loaded;
+use super::rows::Column;
 use crate::catalog::{Relation, RelationKind};
 use crate::error::{Error, Result};
 use crate::lost::promise::{Promise, Sort, Stated, Switch, VALUE};
@@ -104,6 +105,7 @@ impl Loaded {
             promises: chain(switches, of_columns)
                 .map(|promise| Stated::new(String::new(), promise))
                 .collect(),
+            oid: relation.oid,
             ..Holder::new(sort)
         }
     }
@@ -111,7 +113,7 @@ impl Loaded {
     fn domain(&self, oid: Oid) -> Holder {
         let promises = self.of_a_value(VALUE.into(), self.domains[&oid].is_not_null, self.domains[&oid].base);
         let promises = promises.map(|promise| Stated::new(String::new(), promise)).collect();
-        Holder { columns: vec![snapshot::Column::of_a_domain()], promises, ..Holder::new(Sort::Domain) }
+        Holder { columns: vec![snapshot::Column::of_a_domain()], promises, oid, ..Holder::new(Sort::Domain) }
     }
 
     fn of_a_value(
@@ -130,9 +132,12 @@ impl Loaded {
         [stable_name(schema), stable_name(name)].join(".")
     }
 
-    pub(super) fn relation_name(&self, oid: Oid) -> String {
+    pub fn relation_name(&self, oid: Oid) -> String {
         let relation = self.catalog.relation(oid);
-        self.qualified(relation.schema, relation.name.quoted())
+        self.aliases
+            .get(&oid)
+            .cloned()
+            .unwrap_or_else(|| self.qualified(relation.schema, relation.name.quoted()))
     }
 
     fn domain_name(&self, oid: Oid) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::rows::{self, Loaded};
+use super::{Loaded, rows};
 use crate::catalog::PUBLIC;
 use crate::error::{Error, Result};
 use crate::lost::expression::Expression;
@@ -14,6 +14,10 @@ use crate::lost::read::Cursor;
 use crate::lost::syntax::{Node, Token, split, stable_name};
 use crate::lost::write::phrase;
 use crate::server::Oid;
+
+fn stated(oid: Oid, name: &str, promise: Promise) -> Stated {
+    Stated { oid, ..Stated::new(stable_name(name), promise) }
+}
 
 /// The server prints NULL for what has been dropped meanwhile.
 fn nodes(deparsed: Option<&str>) -> Result<Vec<Node>> {
@@ -83,7 +87,8 @@ impl Loaded {
             predicate: expression(index.is_partial, &index.predicate)?,
             deferral: constraint.map_or(Deferral::Never, |constraint| constraint.deferral),
         };
-        Ok(Some(Stated::new(name, Promise::Key(key.into()))))
+        let oid = constraint.map_or(index.oid, |constraint| constraint.oid);
+        Ok(Some(Stated { oid, ..Stated::new(name, Promise::Key(key.into())) }))
     }
 
     fn operator(&self, oid: Oid) -> Option<String> {
@@ -98,7 +103,7 @@ impl Loaded {
     pub(super) fn check(&self, row: &rows::Constraint) -> Result<Stated> {
         let condition =
             Expression::new(&nodes(self.conditions.get(&self.models[&row.oid]).map(String::as_str))?);
-        Ok(Stated::new(stable_name(&row.name), Promise::Check { condition, is_inherited: !row.is_local }))
+        Ok(stated(row.oid, &row.name, Promise::Check { condition, is_inherited: !row.is_local }))
     }
 
     pub(super) fn foreign_key(&self, row: &rows::Constraint) -> Result<Stated> {
@@ -108,12 +113,12 @@ impl Loaded {
             target_columns: self.column_names(row.target, &row.target_columns)?,
             has_period: row.has_period,
             is_full: row.is_full,
-            on_update: row.on_update.unwrap_or(Action::NoAction),
-            on_delete: row.on_delete.unwrap_or(Action::NoAction),
+            on_update: row.on_update.unwrap_or(Action::None),
+            on_delete: row.on_delete.unwrap_or(Action::None),
             set_columns: self.column_names(row.table, &row.set_columns)?,
             deferral: row.deferral,
         };
-        Ok(Stated::new(stable_name(&row.name), Promise::ForeignKey(key.into())))
+        Ok(stated(row.oid, &row.name, Promise::ForeignKey(key.into())))
     }
 
     pub(super) fn trigger(&self, row: &rows::Trigger) -> Result<Stated> {
@@ -136,10 +141,7 @@ impl Loaded {
             function: self.function(row.function)?,
             arguments: Expression::new(definition.last().map_or(&[], Node::inside)),
         };
-        Ok(Stated {
-            firing: row.firing,
-            ..Stated::new(stable_name(&row.name), Promise::Trigger(trigger.into()))
-        })
+        Ok(Stated { firing: row.firing, ..stated(row.oid, &row.name, Promise::Trigger(trigger.into())) })
     }
 
     pub(super) fn rule(&self, row: &rows::Rule) -> Result<Stated> {
@@ -157,7 +159,7 @@ impl Loaded {
                 one => Expression::new(one),
             }),
         };
-        Ok(Stated { firing: row.firing, ..Stated::new(stable_name(&row.name), Promise::Rule(rule.into())) })
+        Ok(Stated { firing: row.firing, ..stated(row.oid, &row.name, Promise::Rule(rule.into())) })
     }
 
     pub(super) fn policy(&self, row: &rows::Policy) -> Result<Stated> {
@@ -169,7 +171,7 @@ impl Loaded {
             using: expression(row.has_using, &row.using)?,
             with_check: expression(row.has_check, &row.with_check)?,
         };
-        Ok(Stated::new(stable_name(&row.name), Promise::Policy(policy.into())))
+        Ok(stated(row.oid, &row.name, Promise::Policy(policy.into())))
     }
 
     pub(super) fn event_trigger(&self, row: &rows::EventTrigger) -> Result<Stated> {
@@ -178,9 +180,6 @@ impl Loaded {
         };
         let tags = row.tags.iter().sorted().dedup().map(tag).collect();
         let trigger = EventTrigger { event: row.event.clone(), tags, function: self.function(row.function)? };
-        Ok(Stated {
-            firing: row.firing,
-            ..Stated::new(stable_name(&row.name), Promise::EventTrigger(trigger.into()))
-        })
+        Ok(Stated { firing: row.firing, ..stated(row.oid, &row.name, Promise::EventTrigger(trigger.into())) })
     }
 }

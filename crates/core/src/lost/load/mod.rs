@@ -2,7 +2,9 @@
 
 mod assemble;
 mod definitions;
+mod outlines;
 mod rows;
+mod waves;
 
 use serde::Deserialize;
 
@@ -12,7 +14,8 @@ use crate::load::{Schemas, Scope};
 use crate::scan::require_supported;
 use crate::server::{Query, Server, on_snapshot, on_snapshot_with, select};
 use crate::sql::some_of;
-use rows::Loaded;
+pub(super) use outlines::without_hashes;
+pub(super) use waves::Loaded;
 
 /// With those of every read, all that deparsed text depends on.
 const SETTINGS: &[(&str, &str)] = &[
@@ -45,7 +48,8 @@ impl Snapshot {
             attempts += 1;
             let mut snapshot = Snapshot::default();
             let outcome = server.recoverably(&mut |server| {
-                let loaded = on_snapshot_with(server, SETTINGS, |server| Loaded::load(server, schemas))?;
+                let loaded =
+                    on_snapshot_with(server, SETTINGS, |server| Loaded::of_schemas(server, schemas))?;
                 snapshot = Snapshot { schemas: schemas.clone(), holders: loaded.assemble()? }.sorted();
                 Ok(())
             });

@@ -1,5 +1,7 @@
 -- Type 1 is a view's own query.
-SELECT quote_ident(rulename) AS name, ev_class AS table, translate(ev_type::text, '234', 'wad') AS event,
-       ev_enabled AS firing, is_instead, pg_get_ruledef(oid) AS definition
+SELECT oid, quote_ident(rulename) AS name, ev_class AS table, translate(ev_type::text, '234', 'wad') AS event,
+       ev_enabled AS firing, is_instead,
+       pg_get_ruledef(oid) AS definition -- if text
+       ev_action AS definition, ev_qual AS condition -- if tree
 FROM pg_rewrite
 WHERE ev_class = ANY ($1) AND ev_type <> '1'

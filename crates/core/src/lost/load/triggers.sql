@@ -1,7 +1,8 @@
 -- Only the whole definition shows WHEN and the arguments.
-SELECT quote_ident(tgname) AS name, tgrelid AS table, tgtype AS bits, tgenabled AS firing, tgfoid AS function,
+SELECT oid, quote_ident(tgname) AS name, tgrelid AS table, tgtype AS bits, tgenabled AS firing, tgfoid AS function,
        tgattr AS columns, quote_ident(tgoldtable) AS old_table, quote_ident(tgnewtable) AS new_table,
        CASE WHEN tginitdeferred THEN 'd' WHEN tgdeferrable THEN 'i' WHEN tgconstraint <> 0::oid THEN 'n' END AS deferral,
-       CASE WHEN tgqual IS NULL AND tgnargs = 0::int2 THEN '()' ELSE pg_get_triggerdef(oid) END AS definition
+       CASE WHEN tgqual IS NULL AND tgnargs = 0::int2 THEN '()' ELSE pg_get_triggerdef(oid) END AS definition -- if text
+       tgqual AS definition, encode(tgargs, 'hex') AS arguments -- if tree
 FROM pg_trigger
 WHERE tgrelid = ANY ($1) AND NOT tgisinternal AND tgparentid::int8 = 0

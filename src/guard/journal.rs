@@ -1,0 +1,140 @@
+//! What the running transaction's DDL commands were. The event triggers only take notes, and judge nothing.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use promise_guard_core::server::{Oid, Query};
+use serde::Deserialize;
+
+use super::{Mode, commit, mode};
+use crate::error::{Error, Result};
+use crate::pg::{self, Command, Savepoint};
+
+/// These change no promise, or fill a view as a restore does last of all. Some may hold a password.
+const IGNORED: &[&str] =
+    &["COMMENT", "SECURITY LABEL", "REFRESH MATERIALIZED VIEW", "CREATE EXTENSION", "ALTER EXTENSION"];
+const IGNORED_OBJECTS: &[&str] = &[" USER MAPPING", " SERVER", " SUBSCRIPTION", " PUBLICATION"];
+
+pub struct Entry {
+    savepoint: Savepoint,
+    pub tag: String,
+    pub statement: Rc<str>,
+    pub role: String,
+    pub time: String,
+    pub may_be_refused: bool,
+    pub enables_triggers: bool,
+}
+
+#[derive(Deserialize)]
+pub struct Dropped {
+    pub oid: Oid,
+    pub is_named: bool,
+    pub is_from_a_domain: bool,
+}
+
+#[derive(Default)]
+pub struct Journal {
+    pub mode: Mode,
+    pub entries: Vec<Entry>,
+    pub dropped: Vec<(Savepoint, Dropped)>,
+    /// Those that were there when a drop with CASCADE began. `sql_drop` does not list them.
+    event_triggers: Vec<Oid>,
+}
+
+thread_local! {
+    static JOURNAL: RefCell<Option<Journal>> = const { RefCell::new(None) };
+    static IS_PAUSED: Cell<bool> = const { Cell::new(false) };
+}
+
+fn write<T>(work: impl FnOnce(&mut Journal) -> T) -> T {
+    pg::listen_to_transactions(commit::on_stage);
+    JOURNAL.with_borrow_mut(|journal| work(journal.get_or_insert_default()))
+}
+
+pub fn note(mode: Mode, command: Option<Command>) -> Result<()> {
+    let command = command.ok_or(Error::NotAnEventTrigger)?;
+    let is_ignored = IGNORED.contains(&&*command.tag)
+        || !command.cascades && IGNORED_OBJECTS.iter().any(|object| command.tag.ends_with(object));
+    // A concurrent command commits an invalid index first, which a refusal would leave behind.
+    if is_ignored || IS_PAUSED.get() || pg::is_installing() || command.is_concurrent && command.is_starting {
+        return Ok(());
+    }
+    if command.dropped_extensions.iter().any(|name| name == "pg_promise_guard") && pg::is_superuser() {
+        mode::switch_off();
+        return Ok(());
+    }
+    if command.is_starting || command.is_concurrent {
+        add_entry(mode, &command);
+    }
+    let standing = if command.cascades { event_triggers() } else { Vec::new() };
+    let earlier = write(|journal| std::mem::replace(&mut journal.event_triggers, standing.clone()));
+    if !command.is_starting {
+        let gone = earlier.into_iter().filter(|oid| !standing.contains(oid));
+        let mut dropped: Vec<Dropped> = pg::select(Query::new(include_str!("dropped.sql")));
+        dropped.extend(gone.map(|oid| Dropped { oid, is_named: false, is_from_a_domain: false }));
+        dropped.iter_mut().for_each(|it| it.is_named |= !command.dropped_extensions.is_empty());
+        let savepoint = Savepoint::current();
+        write(|journal| journal.dropped.extend(dropped.into_iter().map(|it| (savepoint, it))));
+    }
+    Ok(())
+}
+
+fn add_entry(mode: Mode, command: &Command) {
+    let (statement, savepoint, role, time) =
+        (pg::running_statement(), Savepoint::current(), pg::acting_role(), pg::clock());
+    write(|journal| {
+        // One DO block may run thousands of commands.
+        let same =
+            journal.entries.last().map(|last| Rc::clone(&last.statement)).filter(|last| **last == statement);
+        journal.mode = mode;
+        journal.entries.push(Entry {
+            savepoint,
+            tag: command.tag.clone(),
+            statement: same.unwrap_or_else(|| statement.into()),
+            role,
+            time,
+            may_be_refused: !command.is_concurrent && command.dropped_extensions.is_empty(),
+            enables_triggers: command.enables_triggers,
+        });
+    });
+}
+
+fn event_triggers() -> Vec<Oid> {
+    #[derive(Deserialize)]
+    struct Row {
+        oid: Oid,
+    }
+
+    pg::select::<Row>(Query::new("SELECT oid FROM pg_event_trigger")).into_iter().map(|row| row.oid).collect()
+}
+
+/// The DDL that `work` runs is the extension's own.
+pub fn unnoted<T>(work: impl FnOnce() -> T) -> T {
+    struct Was(bool);
+    impl Drop for Was {
+        fn drop(&mut self) {
+            IS_PAUSED.set(self.0);
+        }
+    }
+
+    let _until_return = Was(IS_PAUSED.replace(true));
+    work()
+}
+
+pub(super) fn change_mode(mode: Mode) {
+    if mode != Mode::Off {
+        JOURNAL.with_borrow_mut(|journal| journal.iter_mut().for_each(|journal| journal.mode = mode));
+    }
+}
+
+pub(super) fn discard() {
+    JOURNAL.take();
+}
+
+/// Less what has been rolled back to a savepoint. None if nothing is left.
+pub(super) fn take() -> Option<Journal> {
+    let mut journal = JOURNAL.take()?;
+    journal.entries.retain(|entry| !entry.savepoint.is_rolled_back());
+    journal.dropped.retain(|(savepoint, _)| !savepoint.is_rolled_back());
+    (!journal.entries.is_empty()).then_some(journal)
+}
