@@ -53,14 +53,16 @@ pub fn run() {
     });
     row("2,000 transactions of pgbench", writes);
 
-    for script in file("MIGRATIONS").iter().flat_map(|paths| paths.split(':')) {
+    let scripts = file("MIGRATIONS");
+    let scripts = scripts.iter().flat_map(|paths| paths.split(':'));
+    for (script, settings) in scripts.flat_map(|script| [(script, "fsync = on"), (script, "fsync = off")]) {
         let history = interleaved(3, |is_on| {
-            let cluster = Cluster::start();
+            let cluster = Cluster::start_with(settings);
             switch(&mut cluster.connect(), is_on);
             let mut psql = cluster.psql_command("postgres", "postgres");
             psql.args(["-f", script]).stdout(Stdio::null()).stderr(Stdio::null());
             milliseconds(|| assert!(psql.status().unwrap().success()))
         });
-        row(script.rsplit('/').next().unwrap_or(script), history);
+        row(&format!("{}, {settings}", script.rsplit('/').next().unwrap_or(script)), history);
     }
 }

@@ -16,9 +16,6 @@ use crate::pg::{self, Spi, Stage, Subtransaction};
 const BOOTSTRAP_SUPERUSER: u32 = 10;
 const LONGEST_WAIT_FOR_A_TURN: Duration = Duration::from_secs(5);
 
-/// Alone, and on temporary relations, these leave nothing to judge.
-const ON_RELATIONS: &[&str] = &[" TABLE", " TABLE AS", "SELECT INTO", " INDEX", " SEQUENCE", " VIEW"];
-
 thread_local! {
     /// They are written once the commit can no longer fail.
     static LINES: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
@@ -91,16 +88,16 @@ fn conclude(journal: &Journal, stage: Stage) {
 /// None if there is nothing to judge.
 fn transaction(journal: &Journal) -> Option<Transaction<'_>> {
     let (standing, gone) = pg::touched_relations();
-    let is_temporary = standing.is_empty()
-        && journal.dropped.iter().all(|(_, dropped)| !dropped.is_named)
-        && journal.entries.iter().all(|entry| ON_RELATIONS.iter().any(|ending| entry.tag.ends_with(ending)));
-    (!is_temporary && mode::is_still_on()).then(|| Transaction {
+    let is_temporary = standing.is_empty() && journal.dropped.iter().all(|(_, dropped)| !dropped.is_named);
+    let transaction = Transaction {
         relations: [standing, gone].concat(),
         tags: journal.entries.iter().map(|entry| &*entry.tag).collect(),
         statements: Statements::new(journal.entries.iter().map(|entry| &*entry.statement).collect()),
         dropped: journal.dropped.iter().map(|(_, dropped)| (dropped.oid, dropped.is_named)).collect(),
         has_dropped_from_a_domain: journal.dropped.iter().any(|(_, dropped)| dropped.is_from_a_domain),
-    })
+        only_adds: journal.entries.iter().all(|entry| entry.only_adds),
+    };
+    (!(is_temporary && transaction.is_on_relations_alone()) && mode::is_still_on()).then_some(transaction)
 }
 
 fn judge(journal: &Journal, transaction: &Transaction, takes_a_turn: bool) -> Result<Vec<Event>> {

@@ -23,6 +23,7 @@ pub struct Entry {
     pub time: String,
     pub may_be_refused: bool,
     pub enables_triggers: bool,
+    pub only_adds: bool,
 }
 
 #[derive(Deserialize)]
@@ -95,6 +96,7 @@ fn add_entry(mode: Mode, command: &Command) {
             time,
             may_be_refused: !command.is_concurrent && command.dropped_extensions.is_empty(),
             enables_triggers: command.enables_triggers,
+            only_adds: command.only_adds,
         });
     });
 }

@@ -9,6 +9,27 @@ use super::text::{decode, decode_bytes};
 /// No more of a statement is kept.
 const LONGEST_STATEMENT: usize = 8_000;
 
+const ADDING: &[NodeTag] = &[
+    NodeTag::T_CreateStmt,
+    NodeTag::T_CreateTableAsStmt,
+    NodeTag::T_IndexStmt,
+    NodeTag::T_CreateSeqStmt,
+    NodeTag::T_AlterSeqStmt,
+    NodeTag::T_CreateEnumStmt,
+    NodeTag::T_AlterEnumStmt,
+    NodeTag::T_CreateFunctionStmt,
+    NodeTag::T_CreatePolicyStmt,
+    NodeTag::T_GrantStmt,
+];
+const ADDING_STEPS: &[AlterTableType::Type] = &[
+    AlterTableType::AT_AddColumn,
+    AlterTableType::AT_AddConstraint,
+    AlterTableType::AT_ColumnDefault,
+    AlterTableType::AT_SetNotNull,
+    AlterTableType::AT_EnableRowSecurity,
+    AlterTableType::AT_ForceRowSecurity,
+];
+
 pub struct Command {
     /// Otherwise the event is `sql_drop`.
     pub is_starting: bool,
@@ -16,6 +37,8 @@ pub struct Command {
     /// Whether it builds or drops an index in several transactions.
     pub is_concurrent: bool,
     pub enables_triggers: bool,
+    /// Whether it surely drops and weakens no promise.
+    pub only_adds: bool,
     pub cascades: bool,
     pub dropped_extensions: Vec<String>,
 }
@@ -53,6 +76,7 @@ impl Command {
                 tag: decode(pg_sys::GetCommandTagName(event.tag))?,
                 is_concurrent: false,
                 enables_triggers: false,
+                only_adds: ADDING.contains(&(*event.parsetree).type_),
                 cascades: false,
                 dropped_extensions: Vec::new(),
             };
@@ -75,7 +99,13 @@ impl Command {
                         AlterTableType::AT_EnableTrigAll,
                     ];
                     let steps = items::<pg_sys::AlterTableCmd>((*tree.cast::<pg_sys::AlterTableStmt>()).cmds);
+                    command.only_adds = steps.iter().all(|step| ADDING_STEPS.contains(&step.subtype));
                     command.enables_triggers = steps.iter().any(|step| enabling.contains(&step.subtype));
+                }
+                NodeTag::T_ViewStmt => command.only_adds = !(*tree.cast::<pg_sys::ViewStmt>()).replace,
+                #[cfg(not(feature = "pg13"))]
+                NodeTag::T_CreateTrigStmt => {
+                    command.only_adds = !(*tree.cast::<pg_sys::CreateTrigStmt>()).replace
                 }
                 NodeTag::T_DropStmt => {
                     let drop = &*tree.cast::<pg_sys::DropStmt>();

@@ -1,22 +1,15 @@
 //! The scan's breaches that are new, and those that are gone.
 
 use foldhash::{HashMap, HashSet};
-use itertools::Itertools;
 
 use super::reach::Reach;
 use super::{Change, Event, Excuse};
-use crate::catalog::{StoredRule, StoredWaiver};
+use crate::catalog::StoredWaiver;
 use crate::checks::{Finding, Kind, Place, Subject};
 use crate::error::Result;
 use crate::scan::{Request, Scan, scan};
 use crate::server::Server;
 use crate::waivers::Waivers;
-
-/// As they are at the commit. They apply to both sides, so to declare or to withdraw one breaks nothing.
-pub struct Declared {
-    pub waivers: Vec<StoredWaiver>,
-    pub rules: Vec<StoredRule>,
-}
 
 struct Breach {
     finding: Finding,
@@ -64,22 +57,14 @@ impl Side {
     }
 }
 
-pub fn judge(
-    before: &mut dyn Server,
-    after: &mut dyn Server,
-    reach: Option<&Reach>,
-) -> Result<(Vec<Event>, Declared)> {
+pub fn judge(before: &mut dyn Server, after: &mut dyn Server, reach: Option<&Reach>) -> Result<Vec<Event>> {
     let request =
         Request { region: reach.map(|reach| reach.region.clone()), is_frozen: true, ..Request::default() };
-    let (new, declared) = scan(after, &request, |_, mut scan| {
-        let catalog = &mut scan.catalog;
-        let declared = Declared {
-            waivers: std::mem::take(&mut catalog.waivers),
-            rules: std::mem::take(&mut catalog.grant_rules),
-        };
-        Ok((Side::new(scan, reach, &declared.waivers), declared))
+    let (new, waivers) = scan(after, &request, |_, mut scan| {
+        let waivers = std::mem::take(&mut scan.catalog.waivers);
+        Ok((Side::new(scan, reach, &waivers), waivers))
     })?;
-    let old = scan(before, &request, |_, scan| Ok(Side::new(scan, reach, &declared.waivers)))?;
+    let old = scan(before, &request, |_, scan| Ok(Side::new(scan, reach, &waivers)))?;
 
     let broken = old.twins(&new).filter(|(now, twin)| {
         // A rename ends a waiver too, and breaks nothing.
@@ -92,5 +77,5 @@ pub fn judge(
     });
     let repaired = new.twins(&old).filter(|(_, twin)| twin.is_none());
     let repaired = repaired.map(|(was, _)| Event::new(Change::Repaired, was.finding.clone(), None));
-    Ok((broken.chain(repaired).collect_vec(), declared))
+    Ok(broken.chain(repaired).collect())
 }

@@ -5,31 +5,29 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use itertools::{Itertools, chain};
 
-use super::breaches::Declared;
 use super::reach::Reach;
 use super::{Change, Event, Excuse};
+use crate::catalog::StoredRule;
 use crate::checks::Finding;
 use crate::error::Result;
 use crate::grants::{self, Audit, Run, StoredRules};
 use crate::load::Schemas;
 use crate::scan::Scan;
 use crate::server::{Oid, Server, on_snapshot};
-use crate::waivers::Waivers;
+use crate::waivers::{self, Waivers};
 
 pub fn judge(
     before: &mut dyn Server,
     after: &mut dyn Server,
     reach: Option<&Reach>,
-    declared: &Declared,
+    rules: &[StoredRule],
 ) -> Result<Vec<Event>> {
-    if declared.rules.is_empty() {
+    if rules.is_empty() {
         return Ok(Vec::new());
     }
     let audit = |server: &mut dyn Server| {
         let region = reach.map(|reach| &reach.region[..]);
-        on_snapshot(server, |server| {
-            StoredRules::audit_within(server, &declared.rules, &Schemas::default(), region)
-        })
+        on_snapshot(server, |server| StoredRules::audit_within(server, rules, &Schemas::default(), region))
     };
     let (old, new) = (audit(before)?, audit(after)?);
     let names = |rules: &StoredRules| {
@@ -37,12 +35,16 @@ pub fn judge(
     };
     // Within a region, a name may seem to be gone that is only elsewhere.
     if reach.is_some() && names(&old) != names(&new) {
-        return judge(before, after, None, declared);
+        return judge(before, after, None, rules);
     }
 
-    let (waivers, mut events) = (Waivers::in_force(&declared.waivers), Vec::new());
-    for (was, now) in old.audits.iter().zip(&new.audits) {
-        let runs = only_in(now, was);
+    let news =
+        old.audits.iter().zip(&new.audits).map(|(was, now)| (was, now, only_in(now, was))).collect_vec();
+    let has_news =
+        news.iter().any(|(.., runs)| !runs.is_empty()) || stale_only_in(&new, &old).next().is_some();
+    let waivers = Waivers::in_force(&if has_news { waivers::stored(after)? } else { Vec::new() });
+    let mut events = Vec::new();
+    for (was, now, runs) in news {
         let showing = runs.iter().flat_map(|run| waivers.reduce(now, run.clone()));
         let (findings, excuse) = match grants::findings(now, showing, false) {
             showing if showing.is_empty() => {

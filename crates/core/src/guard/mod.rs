@@ -1,6 +1,7 @@
 //! Judges what one transaction has done, by comparing the catalog with and without its own changes.
 //!
-//! Both sides show the same work of other sessions, so whatever differs is this transaction's.
+//! Both sides show the same work of other sessions, so whatever differs is this transaction's. The waivers and
+//! grant rules at the commit apply to both, so to declare or to withdraw one breaks nothing.
 
 mod breaches;
 mod grants;
@@ -13,12 +14,14 @@ pub use statements::Statements;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::catalog::StoredWaiver;
+use crate::catalog::{Declarations, Installation, StoredRule};
 use crate::checks::Finding;
 use crate::error::Result;
+use crate::load::{Suspicion, suspicion};
 use crate::lost::{Removal, lost_in_transaction};
-use crate::server::{Oid, Server};
+use crate::server::{Oid, Server, on_snapshot, select};
 use crate::verdict::Verdict;
+use crate::waivers;
 
 /// What the host has noted of it.
 pub struct Transaction<'a> {
@@ -30,6 +33,8 @@ pub struct Transaction<'a> {
     /// Each object that it dropped, and whether a statement named that one.
     pub dropped: HashMap<Oid, bool>,
     pub has_dropped_from_a_domain: bool,
+    /// Whether none of its commands can drop or weaken a promise.
+    pub only_adds: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,10 +76,10 @@ pub fn judge(
     transaction: &Transaction,
     rechecked: Vec<Event>,
 ) -> Result<Vec<Event>> {
-    let reach = reach::of(before, after, &transaction.relations)?;
-    let (mut events, declared) = breaches::judge(before, after, reach.as_ref())?;
-    events.extend(grants::judge(before, after, reach.as_ref(), &declared)?);
-    events.extend(losses(before, after, transaction, declared.waivers)?);
+    let mut events = new_and_gone(before, after, transaction)?;
+    if !transaction.only_adds {
+        events.extend(losses(before, after, transaction)?);
+    }
     events.extend(rechecked);
 
     // A breach that has gone with its promise, or that left bad rows behind, is not repaired.
@@ -90,15 +95,46 @@ pub fn judge(
     Ok(events)
 }
 
-fn losses(
+/// The breaches. Most migrations are of plain tables, and are cleared by a first look.
+fn new_and_gone(
     before: &mut dyn Server,
     after: &mut dyn Server,
     transaction: &Transaction,
-    waivers: Vec<StoredWaiver>,
 ) -> Result<Vec<Event>> {
+    let is_wide = !transaction.is_on_relations_alone() && reach::alters_a_function_or_schema(before, after)?;
+    let rules = match Installation::load(after)?.may_have(Declarations::GrantRules) {
+        true => on_snapshot(after, |server| select(server, StoredRule::query()))?,
+        false => Vec::new(),
+    };
+    let look = |before: &mut dyn Server,
+                after: &mut dyn Server,
+                relations: Option<&[Oid]>|
+     -> Result<Suspicion> {
+        let now = on_snapshot(after, |server| suspicion(server, relations))?;
+        // Only a repair needs the other side, and to add something leaves the suspect in place.
+        let is_enough = transaction.only_adds || now == Suspicion::Suspects;
+        Ok(if is_enough { now } else { now.max(on_snapshot(before, |server| suspicion(server, relations))?) })
+    };
+    let mut suspicion = look(before, after, (!is_wide).then_some(&transaction.relations))?;
+    if suspicion == Suspicion::None && rules.is_empty() {
+        return Ok(Vec::new());
+    }
+    let reach = if is_wide { None } else { reach::of(before, after, &transaction.relations)? };
+    if suspicion == Suspicion::Ways && !is_wide {
+        suspicion = look(before, after, reach.as_ref().map(|reach| &reach.region[..]))?;
+    }
+    let mut events = grants::judge(before, after, reach.as_ref(), &rules)?;
+    if suspicion == Suspicion::Suspects {
+        events.extend(breaches::judge(before, after, reach.as_ref())?);
+    }
+    Ok(events)
+}
+
+fn losses(before: &mut dyn Server, after: &mut dyn Server, transaction: &Transaction) -> Result<Vec<Event>> {
     let with_every_domain =
         transaction.has_dropped_from_a_domain || transaction.tags.contains("ALTER DOMAIN");
     let lost = lost_in_transaction(before, after, &transaction.relations, with_every_domain)?;
+    let waivers = if lost.is_empty() { Vec::new() } else { waivers::stored(after)? };
     let showing =
         Verdict::on_lost(lost.iter().map(|(finding, _)| finding.clone()).collect(), waivers).findings;
     let showing: HashSet<_> = showing.iter().map(|finding| &finding.evidence).collect();
@@ -113,6 +149,12 @@ fn losses(
 }
 
 impl Transaction<'_> {
+    /// Whether each of its commands is about a table, an index, a sequence or a view.
+    pub fn is_on_relations_alone(&self) -> bool {
+        let endings = [" TABLE", " TABLE AS", "SELECT INTO", " INDEX", " SEQUENCE", " VIEW"];
+        self.tags.iter().all(|tag| endings.iter().any(|ending| tag.ends_with(ending)))
+    }
+
     fn is_meant(&self, finding: &Finding, removal: &Removal) -> bool {
         match *removal {
             Removal::Named => true,

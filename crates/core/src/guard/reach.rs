@@ -18,9 +18,6 @@ pub struct Reach {
 
 /// None for all of it.
 pub fn of(before: &mut dyn Server, after: &mut dyn Server, relations: &[Oid]) -> Result<Option<Reach>> {
-    if alters_a_function_or_schema(before, after)? {
-        return Ok(None);
-    }
     let mut family: HashSet<Oid> = relations.iter().copied().collect();
     loop {
         let start = Vec::from_iter(family.iter().copied());
@@ -40,7 +37,7 @@ pub fn of(before: &mut dyn Server, after: &mut dyn Server, relations: &[Oid]) ->
 }
 
 /// No dependency leads to all that rests on a function's body, or on the use of a schema.
-fn alters_a_function_or_schema(before: &mut dyn Server, after: &mut dyn Server) -> Result<bool> {
+pub fn alters_a_function_or_schema(before: &mut dyn Server, after: &mut dyn Server) -> Result<bool> {
     #[derive(Deserialize, PartialEq, Eq, Hash)]
     struct Row {
         oid: Oid,

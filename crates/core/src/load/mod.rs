@@ -14,4 +14,5 @@ pub use everything::everything;
 pub(crate) use queries::Wave;
 pub(crate) use scope::Region;
 pub use scope::{Schemas, Scope};
+pub(crate) use suspects::{Suspicion, suspicion};
 pub use suspects::{all_promises, suspects};

@@ -27,16 +27,9 @@ struct Pass {
 pub fn suspects(server: &mut dyn Server, scope: &Scope) -> Result<Catalog> {
     let catalog = &mut Catalog { major: server.major(), ..Catalog::default() };
 
-    let [triggers, constraints] = [(); 2].map(|()| Rc::new(Cell::new(Pass::default())));
-    let mut wave = passes(scope);
-    for (sql, pass) in
-        [(include_str!("triggers.sql"), &triggers), (include_str!("constraints.sql"), &constraints)]
-    {
-        let pass = Rc::clone(pass);
-        wave.0.add(scope.narrow(Query::new(sql), "table"), move |_, row| pass.set(row));
-    }
-    wave.run(server, catalog)?;
-    let (triggers, constraints) = (triggers.take(), constraints.take());
+    let mut wave = flagged(scope);
+    wave.database();
+    let [triggers, constraints] = first_wave(server, scope, wave, catalog)?;
 
     let mut wave = edges(catalog, scope);
     wave.declarations(&catalog.installation)?;
@@ -62,6 +55,55 @@ pub fn suspects(server: &mut dyn Server, scope: &Scope) -> Result<Catalog> {
     Ok(std::mem::take(catalog))
 }
 
+/// What the first wave alone can tell of some relations.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Suspicion {
+    /// No breach can be on them, or come through them.
+    None,
+    /// None can be on them, but they have rules or parents, and so are ways to other tables.
+    Ways,
+    Suspects,
+}
+
+/// Of these relations, or with None of all.
+pub fn suspicion(server: &mut dyn Server, relations: Option<&[Oid]>) -> Result<Suspicion> {
+    let (scope, mut catalog) = (&Scope::default().within(relations), Catalog::default());
+    let mut wave = flagged(scope);
+    wave.links(Link::query().by("child", relations.unwrap_or_default().iter().copied()));
+    let passes = first_wave(server, scope, wave, &mut catalog)?;
+    let has_suspects = passes.iter().any(|pass| !pass.suspects.is_empty())
+        || !catalog.relations.is_empty()
+        || catalog.indexes.iter().next().is_some()
+        || catalog.policies.iter().next().is_some()
+        || catalog.rules.iter().any(|rule| rule.firing.is_idle());
+    let has_ways = catalog.rules.iter().next().is_some()
+        || relations.is_some_and(|all| all.iter().any(|oid| catalog.inheritance.has_relatives(*oid)));
+    Ok(if has_suspects {
+        Suspicion::Suspects
+    } else if has_ways {
+        Suspicion::Ways
+    } else {
+        Suspicion::None
+    })
+}
+
+/// Runs the wave, with the passes over triggers and over constraints.
+fn first_wave(
+    server: &mut dyn Server,
+    scope: &Scope,
+    mut wave: Wave,
+    catalog: &mut Catalog,
+) -> Result<[Pass; 2]> {
+    let passes = [(); 2].map(|()| Rc::new(Cell::new(Pass::default())));
+    for (sql, pass) in
+        [include_str!("triggers.sql"), include_str!("constraints.sql")].into_iter().zip(passes.clone())
+    {
+        wave.0.add(scope.narrow(Query::new(sql), "table"), move |_, row| pass.set(row));
+    }
+    wave.run(server, catalog)?;
+    Ok(passes.map(|pass| pass.take()))
+}
+
 /// Adds every key and constraint of the scope to what `suspects` has loaded.
 pub fn all_promises(server: &mut dyn Server, scope: &Scope, catalog: &mut Catalog) -> Result<()> {
     let mut wave = Wave::default();
@@ -79,9 +121,8 @@ pub fn all_promises(server: &mut dyn Server, scope: &Scope, catalog: &mut Catalo
     Ok(())
 }
 
-fn passes(scope: &Scope) -> Wave {
+fn flagged(scope: &Scope) -> Wave {
     let mut wave = Wave::default();
-    wave.database();
     wave.relations(scope.narrow(Relation::query().filter("suspect"), "oid"));
     wave.indexes(scope.narrow(Index::query().filter("invalid"), "table"));
     wave.rules(scope.narrow(Rule::query(), "table"));

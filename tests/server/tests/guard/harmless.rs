@@ -98,11 +98,13 @@ fn its_own_failure_is_a_warning_or_a_refusal_that_can_be_overridden() {
 }
 
 #[test]
-fn temporary_tables_and_plain_writes_read_no_catalog_of_ours() {
+fn temporary_tables_and_plain_writes_are_not_judged() {
     let (cluster, mut db) = guarded("refuse");
-    db.run("SELECT promise_guard.waive('lost_promise', 'public.x', 'so that a judgement reads the waivers')");
+    db.run(r#"SELECT promise_guard.declare_grant_rules(
+        '[{"name": "r", "roles": {"names": ["monitor"]}, "objects": {"type": "table"}, "privileges": ["DELETE"]}]')"#);
+    // Any judgement reads the rules.
     let mut blocker = cluster.connect();
-    blocker.run("BEGIN; ALTER VIEW promise_guard.stored_waivers RESET (security_barrier)");
+    blocker.run("BEGIN; ALTER VIEW promise_guard.grant_rules RESET (security_barrier)");
     db.run("SET lock_timeout = 100; INSERT INTO r VALUES (2)");
     db.run("CREATE TEMP TABLE scratch (a serial PRIMARY KEY, b text DEFAULT ''); CREATE INDEX ON scratch (b); DROP TABLE scratch");
     db.run("CREATE TEMP TABLE scratch ON COMMIT DROP AS TABLE r");
