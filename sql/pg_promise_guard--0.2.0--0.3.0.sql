@@ -111,8 +111,8 @@ CREATE FUNCTION promise_guard.guard(p_mode text) RETURNS text LANGUAGE c AS 'MOD
 COMMENT ON FUNCTION promise_guard.guard(text) IS 'sets the guard''s mode for this database, which takes a superuser';
 
 -- Dumps name these two in the guard's event triggers, so their names can never change.
-CREATE FUNCTION promise_guard.warn_at_commit() RETURNS event_trigger LANGUAGE c AS 'MODULE_PATHNAME', 'warn_at_commit_wrapper';
-CREATE FUNCTION promise_guard.refuse_at_commit() RETURNS event_trigger LANGUAGE c AS 'MODULE_PATHNAME', 'refuse_at_commit_wrapper';
+CREATE FUNCTION promise_guard.warn_at_commit() RETURNS event_trigger LANGUAGE c AS 'MODULE_PATHNAME', 'note_command_wrapper';
+CREATE FUNCTION promise_guard.refuse_at_commit() RETURNS event_trigger LANGUAGE c AS 'MODULE_PATHNAME', 'note_command_wrapper';
 
 -- Privileges
 

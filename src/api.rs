@@ -13,9 +13,8 @@ use promise_guard_core::waivers::Target;
 use promise_guard_core::{grants, violations};
 
 use crate::error::Error;
-use crate::guard::{self, Mode};
 use crate::pg::{self, Jsonb, Report, Spi, Text};
-use crate::{declarations, probe, verdict};
+use crate::{declarations, guard, probe, verdict};
 
 trait OrRaise<T> {
     fn or_raise(self) -> T;
@@ -116,13 +115,8 @@ fn set_guard_mode(mode: Option<Text>) -> &'static str {
 }
 
 #[pg_extern(sql = false)]
-fn warn_at_commit(call: pg_sys::FunctionCallInfo) {
-    guard::note(Mode::Warn, pg::Command::of(call)).or_raise();
-}
-
-#[pg_extern(sql = false)]
-fn refuse_at_commit(call: pg_sys::FunctionCallInfo) {
-    guard::note(Mode::Refuse, pg::Command::of(call)).or_raise();
+fn note_command(call: pg_sys::FunctionCallInfo) {
+    guard::note(pg::Command::of(call)).or_raise();
 }
 
 #[pg_extern(sql = false)]

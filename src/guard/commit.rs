@@ -7,9 +7,10 @@ use std::time::Duration;
 use promise_guard_core::error::Error as CoreError;
 use promise_guard_core::guard::{self, Event, Statements, Transaction};
 
-use super::journal::{self, Journal};
+use super::journal::{self, Entry, Journal};
 use super::log::{Log, Session};
-use super::{Mode, mode, objection};
+use super::mode::{self, Mode};
+use super::objection;
 use crate::error::{Error, Result};
 use crate::pg::{self, Spi, Stage, Subtransaction};
 
@@ -43,8 +44,9 @@ fn attempt<T>(work: impl FnOnce(&Subtransaction) -> Result<T>) -> Result<T> {
 }
 
 fn conclude(journal: &Journal, stage: Stage) {
-    let Some(transaction) = transaction(journal) else { return };
-    let may_refuse = journal.mode == Mode::Refuse && journal.entries.iter().any(|entry| entry.may_be_refused);
+    let mode = mode::current();
+    let Some(transaction) = (mode != Mode::Off).then(|| transaction(journal)).flatten() else { return };
+    let may_refuse = mode == Mode::Refuse && journal.entries.iter().any(|entry| entry.may_be_refused);
     // A prepared transaction would keep its turn for as long as it stays so.
     let events = judge(journal, &transaction, may_refuse && stage == Stage::Committing);
     if events.as_ref().is_ok_and(Vec::is_empty) {
@@ -86,26 +88,35 @@ fn conclude(journal: &Journal, stage: Stage) {
 }
 
 /// None if there is nothing to judge.
-fn transaction(journal: &Journal) -> Option<Transaction<'_>> {
+fn transaction<'a>(journal: &'a Journal) -> Option<Transaction<'a>> {
     let (standing, gone) = pg::touched_relations();
     let is_temporary = standing.is_empty() && journal.dropped.iter().all(|(_, dropped)| !dropped.is_named);
+    let statement = |entry: &'a Entry| (&*entry.statement, entry.only_adds && entry.tag == "ALTER TABLE");
     let transaction = Transaction {
         relations: [standing, gone].concat(),
         tags: journal.entries.iter().map(|entry| &*entry.tag).collect(),
-        statements: Statements::new(journal.entries.iter().map(|entry| &*entry.statement).collect()),
+        statements: Statements::new(journal.entries.iter().map(statement).collect()),
         dropped: journal.dropped.iter().map(|(_, dropped)| (dropped.oid, dropped.is_named)).collect(),
+        dropped_by_name: journal
+            .dropped
+            .iter()
+            .filter(|(_, it)| it.is_named)
+            .filter_map(|(_, it)| it.name.as_deref())
+            .collect(),
         has_dropped_from_a_domain: journal.dropped.iter().any(|(_, dropped)| dropped.is_from_a_domain),
         only_adds: journal.entries.iter().all(|entry| entry.only_adds),
     };
-    (!(is_temporary && transaction.is_on_relations_alone()) && mode::is_still_on()).then_some(transaction)
+    (!is_temporary || !transaction.is_on_relations_alone()).then_some(transaction)
 }
 
 fn judge(journal: &Journal, transaction: &Transaction, takes_a_turn: bool) -> Result<Vec<Event>> {
     let mut rechecked = Vec::new();
-    if journal.entries.iter().any(|entry| entry.enables_triggers) {
+    if journal.entries.iter().any(|entry| entry.tag == "ALTER TABLE" && !entry.only_adds) {
+        let disabled_on = Vec::from_iter(journal.entries.iter().flat_map(|entry| entry.disabled_on.clone()));
         rechecked = attempt(|inside| {
             let [mut before, mut after] = Spi::before_and_after(inside);
-            let constraints = guard::switched_back_on(&mut before, &mut after, &transaction.relations)?;
+            let constraints =
+                guard::switched_back_on(&mut before, &mut after, &transaction.relations, &disabled_on)?;
             // As when the key was added, every row counts, whoever asks. An owner's code still runs as that owner.
             inside.become_role(BOOTSTRAP_SUPERUSER);
             Ok(guard::recheck(&mut Spi::default(), &constraints)?)

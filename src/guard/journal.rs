@@ -3,12 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use promise_guard_core::server::{Oid, Query};
+use promise_guard_core::server::{Oid, Query, select_oids};
 use serde::Deserialize;
 
-use super::{Mode, commit, mode};
+use super::{commit, mode};
 use crate::error::{Error, Result};
-use crate::pg::{self, Command, Savepoint};
+use crate::pg::{self, Command, Savepoint, Spi};
 
 /// These change no promise, or fill a view as a restore does last of all. Some may hold a password.
 const IGNORED: &[&str] =
@@ -22,20 +22,20 @@ pub struct Entry {
     pub role: String,
     pub time: String,
     pub may_be_refused: bool,
-    pub enables_triggers: bool,
+    pub disabled_on: Vec<Oid>,
     pub only_adds: bool,
 }
 
 #[derive(Deserialize)]
 pub struct Dropped {
     pub oid: Oid,
+    pub name: Option<String>,
     pub is_named: bool,
     pub is_from_a_domain: bool,
 }
 
 #[derive(Default)]
 pub struct Journal {
-    pub mode: Mode,
     pub entries: Vec<Entry>,
     pub dropped: Vec<(Savepoint, Dropped)>,
     /// Those that were there when a drop with CASCADE began. `sql_drop` does not list them.
@@ -52,7 +52,7 @@ fn write<T>(work: impl FnOnce(&mut Journal) -> T) -> T {
     JOURNAL.with_borrow_mut(|journal| work(journal.get_or_insert_default()))
 }
 
-pub fn note(mode: Mode, command: Option<Command>) -> Result<()> {
+pub fn note(command: Option<Command>) -> Result<()> {
     let command = command.ok_or(Error::NotAnEventTrigger)?;
     let is_ignored = IGNORED.contains(&&*command.tag)
         || !command.cascades && IGNORED_OBJECTS.iter().any(|object| command.tag.ends_with(object));
@@ -65,14 +65,14 @@ pub fn note(mode: Mode, command: Option<Command>) -> Result<()> {
         return Ok(());
     }
     if command.is_starting || command.is_concurrent {
-        add_entry(mode, &command);
+        add_entry(&command);
     }
-    let standing = if command.cascades { event_triggers() } else { Vec::new() };
+    let standing = if command.cascades { event_triggers()? } else { Vec::new() };
     let earlier = write(|journal| std::mem::replace(&mut journal.event_triggers, standing.clone()));
     if !command.is_starting {
         let gone = earlier.into_iter().filter(|oid| !standing.contains(oid));
         let mut dropped: Vec<Dropped> = pg::select(Query::new(include_str!("dropped.sql")));
-        dropped.extend(gone.map(|oid| Dropped { oid, is_named: false, is_from_a_domain: false }));
+        dropped.extend(gone.map(|oid| Dropped { oid, name: None, is_named: false, is_from_a_domain: false }));
         dropped.iter_mut().for_each(|it| it.is_named |= !command.dropped_extensions.is_empty());
         let savepoint = Savepoint::current();
         write(|journal| journal.dropped.extend(dropped.into_iter().map(|it| (savepoint, it))));
@@ -80,14 +80,13 @@ pub fn note(mode: Mode, command: Option<Command>) -> Result<()> {
     Ok(())
 }
 
-fn add_entry(mode: Mode, command: &Command) {
+fn add_entry(command: &Command) {
     let (statement, savepoint, role, time) =
         (pg::running_statement(), Savepoint::current(), pg::acting_role(), pg::clock());
     write(|journal| {
         // One DO block may run thousands of commands.
         let same =
             journal.entries.last().map(|last| Rc::clone(&last.statement)).filter(|last| **last == statement);
-        journal.mode = mode;
         journal.entries.push(Entry {
             savepoint,
             tag: command.tag.clone(),
@@ -95,19 +94,14 @@ fn add_entry(mode: Mode, command: &Command) {
             role,
             time,
             may_be_refused: !command.is_concurrent && command.dropped_extensions.is_empty(),
-            enables_triggers: command.enables_triggers,
+            disabled_on: command.disabled_on.clone(),
             only_adds: command.only_adds,
         });
     });
 }
 
-fn event_triggers() -> Vec<Oid> {
-    #[derive(Deserialize)]
-    struct Row {
-        oid: Oid,
-    }
-
-    pg::select::<Row>(Query::new("SELECT oid FROM pg_event_trigger")).into_iter().map(|row| row.oid).collect()
+fn event_triggers() -> Result<Vec<Oid>> {
+    Ok(select_oids(&mut Spi::default(), Query::new("SELECT oid FROM pg_event_trigger"))?)
 }
 
 /// The DDL that `work` runs is the extension's own.
@@ -121,12 +115,6 @@ pub fn unnoted<T>(work: impl FnOnce() -> T) -> T {
 
     let _until_return = Was(IS_PAUSED.replace(true));
     work()
-}
-
-pub(super) fn change_mode(mode: Mode) {
-    if mode != Mode::Off {
-        JOURNAL.with_borrow_mut(|journal| journal.iter_mut().for_each(|journal| journal.mode = mode));
-    }
 }
 
 pub(super) fn discard() {

@@ -66,9 +66,11 @@ impl Log<'_> {
                 (Change::Repaired, _) => ("repaired", None),
                 (change, excuse) => (
                     if change == Change::Lost { "lost" } else { "broken" },
-                    excuse.map(
-                        |excuse| if excuse == Excuse::Waived { "waived" } else { "named by the statement" },
-                    ),
+                    excuse.map(|excuse| match excuse {
+                        Excuse::Waived => "waived",
+                        Excuse::Meant => "meant",
+                        Excuse::Old => "broken already",
+                    }),
                 ),
             };
             self.line(word, Some(&event.finding), event.finding.detail.clone(), reason)

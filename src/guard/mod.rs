@@ -7,4 +7,4 @@ mod mode;
 mod objection;
 
 pub use journal::{note, unnoted};
-pub use mode::{Mode, current, set};
+pub use mode::{current, set};

@@ -3,16 +3,12 @@
 //! They are no members of the extension, so a dump has them, and restores them after all that they could refuse.
 
 use promise_guard_core::catalog::Installation;
-use promise_guard_core::server::Query;
-use serde::Deserialize;
 
-use super::journal;
 use crate::error::{Error, Result};
 use crate::pg::{self, Spi};
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
-    #[default]
     Off,
     Warn,
     Refuse,
@@ -31,13 +27,8 @@ impl Mode {
 }
 
 pub fn current() -> Mode {
-    #[derive(Deserialize)]
-    struct Row {
-        function: String,
-    }
-
-    let row = pg::select::<Row>(Query::new(include_str!("mode.sql"))).pop();
-    row.and_then(|row| MODES.into_iter().find(|mode| mode.function() == row.function)).unwrap_or_default()
+    let function = pg::event_trigger_function(c"promise_guard_on_start");
+    MODES.into_iter().find(|mode| Some(mode.function()) == function).unwrap_or(Mode::Off)
 }
 
 pub fn set(name: &str) -> Result<Mode> {
@@ -54,16 +45,10 @@ pub fn set(name: &str) -> Result<Mode> {
         let statements = format!(include_str!("switch_on.sql"), function = mode.function());
         pg::outside_extension_script(|| pg::execute(&statements, &[]));
     }
-    journal::change_mode(mode);
     Ok(mode)
 }
 
 pub(super) fn switch_off() {
     let statement = "DROP EVENT TRIGGER IF EXISTS promise_guard_on_start, promise_guard_on_drop";
     pg::with_settings(&[("client_min_messages", "warning")], || pg::execute(statement, &[]));
-}
-
-/// Whether this transaction has left it on.
-pub(super) fn is_still_on() -> bool {
-    pg::has_event_trigger(c"promise_guard_on_start")
 }

@@ -1,9 +1,11 @@
 //! A DDL command, as an event trigger sees it.
 
 use std::ffi::{CStr, c_char};
+use std::ptr::null_mut;
 
 use pgrx::pg_sys::{self, AlterTableType, NodeTag, ObjectType};
 
+use super::locks::oids;
 use super::text::{decode, decode_bytes};
 
 /// No more of a statement is kept.
@@ -36,7 +38,8 @@ pub struct Command {
     pub tag: String,
     /// Whether it builds or drops an index in several transactions.
     pub is_concurrent: bool,
-    pub enables_triggers: bool,
+    /// The tables on which it switches off the triggers of keys.
+    pub disabled_on: Vec<u32>,
     /// Whether it surely drops and weakens no promise.
     pub only_adds: bool,
     pub cascades: bool,
@@ -64,6 +67,30 @@ fn string(node: &pg_sys::String) -> *const c_char {
     node.sval
 }
 
+/// The server names its own triggers so.
+fn disables_a_key(step: &pg_sys::AlterTableCmd) -> bool {
+    // SAFETY: the name is NULL or a C string.
+    let is_a_keys = || unsafe { decode(step.name) }.is_some_and(|name| name.contains("_ConstraintTrigger_"));
+    match step.subtype {
+        AlterTableType::AT_DisableTrigAll => true,
+        AlterTableType::AT_DisableTrig | AlterTableType::AT_EnableReplicaTrig => is_a_keys(),
+        _ => false,
+    }
+}
+
+/// With its partitions, if the statement reaches them. It takes no lock, since the caller may have no right to one.
+fn tables(name: &pg_sys::RangeVar) -> Vec<u32> {
+    // SAFETY: the list returned holds oids, the table's own at least.
+    unsafe {
+        let table =
+            pg_sys::RangeVarGetRelidExtended(name, 0, pg_sys::RVROption::RVR_MISSING_OK, None, null_mut());
+        if !name.inh || pg_sys::get_rel_relkind(table) as u8 != pg_sys::RELKIND_PARTITIONED_TABLE {
+            return vec![table.to_u32()];
+        }
+        oids(pg_sys::find_all_inheritors(table, 0, null_mut()))
+    }
+}
+
 impl Command {
     /// None if the function was not called as an event trigger.
     pub fn of(call: pg_sys::FunctionCallInfo) -> Option<Command> {
@@ -75,7 +102,7 @@ impl Command {
                 is_starting: CStr::from_ptr(event.event) == c"ddl_command_start",
                 tag: decode(pg_sys::GetCommandTagName(event.tag))?,
                 is_concurrent: false,
-                enables_triggers: false,
+                disabled_on: Vec::new(),
                 only_adds: ADDING.contains(&(*event.parsetree).type_),
                 cascades: false,
                 dropped_extensions: Vec::new(),
@@ -93,14 +120,12 @@ impl Command {
                         options.iter().any(|it| CStr::from_ptr(it.defname) == c"concurrently");
                 }
                 NodeTag::T_AlterTableStmt => {
-                    let enabling = [
-                        AlterTableType::AT_EnableTrig,
-                        AlterTableType::AT_EnableAlwaysTrig,
-                        AlterTableType::AT_EnableTrigAll,
-                    ];
-                    let steps = items::<pg_sys::AlterTableCmd>((*tree.cast::<pg_sys::AlterTableStmt>()).cmds);
+                    let alter = &*tree.cast::<pg_sys::AlterTableStmt>();
+                    let steps = items::<pg_sys::AlterTableCmd>(alter.cmds);
                     command.only_adds = steps.iter().all(|step| ADDING_STEPS.contains(&step.subtype));
-                    command.enables_triggers = steps.iter().any(|step| enabling.contains(&step.subtype));
+                    if command.is_starting && steps.into_iter().any(disables_a_key) {
+                        command.disabled_on = tables(&*alter.relation);
+                    }
                 }
                 NodeTag::T_ViewStmt => command.only_adds = !(*tree.cast::<pg_sys::ViewStmt>()).replace,
                 #[cfg(not(feature = "pg13"))]
@@ -153,7 +178,16 @@ pub fn is_installing() -> bool {
     unsafe { pg_sys::creating_extension || pg_sys::IsBinaryUpgrade }
 }
 
-pub fn has_event_trigger(name: &CStr) -> bool {
-    // SAFETY: a lookup in the cache, within a transaction.
-    unsafe { pg_sys::get_event_trigger_oid(name.as_ptr(), true) != pg_sys::InvalidOid }
+/// The name of its function, unless it is disabled. This runs no query, and so cannot be cancelled.
+pub fn event_trigger_function(name: &CStr) -> Option<String> {
+    // SAFETY: the row is read while the cache holds it.
+    unsafe {
+        let tuple =
+            pg_sys::SearchSysCache1(pg_sys::SysCacheIdentifier::EVENTTRIGGERNAME as _, name.as_ptr().into());
+        tuple.as_ref()?;
+        let row = pg_sys::heap_tuple_get_struct::<pg_sys::FormData_pg_event_trigger>(tuple);
+        let (function, is_enabled) = ((*row).evtfoid, (*row).evtenabled as u8 != pg_sys::TRIGGER_DISABLED);
+        pg_sys::ReleaseSysCache(tuple);
+        decode(pg_sys::get_func_name(function)).filter(|_| is_enabled)
+    }
 }

@@ -13,8 +13,16 @@ pub fn lock_table(table: u32, with_children: bool) -> Vec<u32> {
         if !with_children {
             return vec![table];
         }
-        let list = &*pg_sys::find_all_inheritors(table.into(), mode, std::ptr::null_mut());
-        (0..list.length as usize).map(|place| (*list.elements.add(place)).oid_value.to_u32()).collect()
+        oids(pg_sys::find_all_inheritors(table.into(), mode, std::ptr::null_mut()))
+    }
+}
+
+/// # Safety
+/// The list holds one oid or more.
+pub(super) unsafe fn oids(list: *mut pg_sys::List) -> Vec<u32> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        (0..(*list).length as usize).map(|place| (*(*list).elements.add(place)).oid_value.to_u32()).collect()
     }
 }
 

@@ -22,7 +22,7 @@ pub use context::{
     is_read_only, outside_extension_script, subtransaction, with_settings,
 };
 pub use deadline::{Stop, with_deadline};
-pub use event::{Command, has_event_trigger, is_installing, running_statement};
+pub use event::{Command, event_trigger_function, is_installing, running_statement};
 pub use locks::{keeping_advisory_locks, lock_function};
 pub use report::{Report, log, raise, warn};
 pub use server::{Spi, select, select_one};

@@ -1,6 +1,10 @@
 //! The scan's breaches that are new, and those that are gone.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
+
+use itertools::Itertools;
 
 use super::reach::Reach;
 use super::{Change, Event, Excuse};
@@ -8,12 +12,14 @@ use crate::catalog::StoredWaiver;
 use crate::checks::{Finding, Kind, Place, Subject};
 use crate::error::Result;
 use crate::scan::{Request, Scan, scan};
-use crate::server::Server;
+use crate::server::{Oid, Server};
 use crate::waivers::Waivers;
 
 struct Breach {
     finding: Finding,
     is_waived: bool,
+    /// Those of its extent, with their partitions.
+    tables: BTreeSet<Oid>,
 }
 
 struct Side {
@@ -22,37 +28,49 @@ struct Side {
     being_built: HashSet<Option<Subject>>,
 }
 
+fn name(finding: &Finding) -> (Kind, &String, Option<&String>) {
+    (finding.kind, &finding.object, finding.relation.as_ref().filter(|_| finding.kind.is_on_one_table()))
+}
+
 impl Side {
     fn new(mut scan: Scan, reach: Option<&Reach>, waivers: &[StoredWaiver]) -> Side {
         let (findings, waivers) = (std::mem::take(&mut scan.findings), Waivers::in_force(waivers));
         let is_within = |finding: &Finding| {
             let own = finding.subject.and_then(|subject| Place::of(&scan.catalog, subject, None)?.table);
-            let mut tables = own.iter().chain(&finding.extent.tables);
+            // A view above the family is loaded whole. A table that only references it is not.
+            let below = finding.extent.tables.iter().filter(|_| finding.kind == Kind::RlsBypassedByView);
+            let mut tables = own.iter().chain(below);
             own.is_none() || reach.is_none_or(|reach| tables.any(|table| reach.family.contains(table)))
         };
         let being_built =
             findings.iter().filter(|it| it.kind == Kind::IndexBeingBuilt).map(|it| it.subject).collect();
         let breaches = findings.into_iter().filter(|finding| finding.is_breach() && is_within(finding));
-        let breaches = breaches.map(|finding| Breach { is_waived: waivers.hide(&scan, &finding), finding });
+        let breaches = breaches.map(|finding| Breach {
+            is_waived: waivers.hide(&scan, &finding),
+            tables: scan.catalog.inheritance.with_descendants(finding.extent.tables.iter().copied()),
+            finding,
+        });
         Side { breaches: breaches.collect(), being_built }
     }
 
-    /// For each breach of the other side, this one's that is the same: renamed, or else made again under its name.
+    /// For each breach of the other side, this one's that is the same: made again under its name, renamed, or
+    /// on a table that was or is a partition.
     fn twins<'a>(&'a self, other: &'a Side) -> impl Iterator<Item = (&'a Breach, Option<&'a Breach>)> {
-        let name = |it: &'a Finding| {
-            (it.kind, &it.object, it.relation.as_ref().filter(|_| it.kind.is_on_one_table()))
-        };
         let by_name: HashMap<_, _> = self.breaches.iter().map(|it| (name(&it.finding), it)).collect();
         let by_subject: HashMap<_, _> = self
             .breaches
             .iter()
             .filter_map(|it| Some(((it.finding.kind, it.finding.subject?), it)))
             .collect();
+        let by_object = self.breaches.iter().into_group_map_by(|it| (it.finding.kind, &it.finding.object));
         let settled = other.breaches.iter().filter(|it| !self.being_built.contains(&it.finding.subject));
         settled.map(move |breach| {
             let renamed =
                 breach.finding.subject.and_then(|subject| by_subject.get(&(breach.finding.kind, subject)));
-            (breach, by_name.get(&name(&breach.finding)).or(renamed).copied())
+            let mut namesakes =
+                by_object.get(&(breach.finding.kind, &breach.finding.object)).into_iter().flatten();
+            let shared = || namesakes.find(|it| !it.tables.is_disjoint(&breach.tables));
+            (breach, by_name.get(&name(&breach.finding)).or(renamed).or_else(shared).copied())
         })
     }
 }
@@ -66,14 +84,19 @@ pub fn judge(before: &mut dyn Server, after: &mut dyn Server, reach: Option<&Rea
     })?;
     let old = scan(before, &request, |_, scan| Ok(Side::new(scan, reach, &waivers)))?;
 
-    let broken = old.twins(&new).filter(|(now, twin)| {
-        // A rename ends a waiver too, and breaks nothing.
-        let has_outgrown_its_waiver =
-            |was: &Breach| was.is_waived && !now.is_waived && was.finding.title() == now.finding.title();
-        twin.is_none_or(has_outgrown_its_waiver)
-    });
-    let broken = broken.map(|(it, _)| {
-        Event::new(Change::Broken, it.finding.clone(), it.is_waived.then_some(Excuse::Waived))
+    let broken = old.twins(&new).filter_map(|(now, twin)| {
+        let excuse = match twin {
+            // A rename ends a waiver too, and breaks nothing.
+            Some(was) if was.is_waived && !now.is_waived && name(&was.finding) == name(&now.finding) => None,
+            Some(was) if now.finding.extent.tables.iter().all(|table| was.tables.contains(table)) => {
+                return None;
+            }
+            Some(was) if was.finding.subject != now.finding.subject => return None,
+            _ if now.is_waived => Some(Excuse::Waived),
+            Some(_) => Some(Excuse::Old),
+            None => None,
+        };
+        Some(Event::new(Change::Broken, now.finding.clone(), excuse))
     });
     let repaired = new.twins(&old).filter(|(_, twin)| twin.is_none());
     let repaired = repaired.map(|(was, _)| Event::new(Change::Repaired, was.finding.clone(), None));

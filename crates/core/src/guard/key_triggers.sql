@@ -1,7 +1,6 @@
--- The triggers that serve keys and foreign keys. One that is as it was created has the command id of its dependencies.
-SELECT oid, ctid AS version, tgconstraint AS constraint, tgenabled AS firing,
-       concat_ws(' ', tgconstraint, tgparentid, tgdeferrable, tginitdeferred) AS shape,
-       EXISTS (SELECT FROM pg_depend d WHERE classid = 'pg_trigger'::regclass AND objid = t.oid AND d.xmin = t.xmin
-                                         AND d.cmin = t.cmin OFFSET 0) AS is_as_created
-FROM pg_trigger t
+-- The triggers that serve keys and foreign keys.
+SELECT tgrelid AS table, tgconstraint AS constraint, (SELECT conname FROM pg_constraint WHERE oid = tgconstraint) AS name,
+       tgenabled AS firing
+FROM pg_trigger
 WHERE tgrelid = ANY ($1) AND tgconstrindid <> 0::oid
+  AND tgenabled IN ('D', 'R') -- if idle

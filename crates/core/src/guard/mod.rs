@@ -19,7 +19,8 @@ use crate::checks::Finding;
 use crate::error::Result;
 use crate::load::{Suspicion, suspicion};
 use crate::lost::{Removal, lost_in_transaction};
-use crate::server::{Oid, Server, on_snapshot, select};
+use crate::name;
+use crate::server::{Oid, Query, Server, on_snapshot, select, select_oids};
 use crate::verdict::Verdict;
 use crate::waivers;
 
@@ -32,6 +33,8 @@ pub struct Transaction<'a> {
     pub statements: Statements<'a>,
     /// Each object that it dropped, and whether a statement named that one.
     pub dropped: HashMap<Oid, bool>,
+    /// The names of those that a statement named. A change of type gives a constraint a new oid without a word.
+    pub dropped_by_name: HashSet<&'a str>,
     pub has_dropped_from_a_domain: bool,
     /// Whether none of its commands can drop or weaken a promise.
     pub only_adds: bool,
@@ -49,6 +52,8 @@ pub enum Excuse {
     Waived,
     /// A statement named what was lost.
     Meant,
+    /// It was a breach already, on other tables.
+    Old,
 }
 
 pub struct Event {
@@ -101,7 +106,8 @@ fn new_and_gone(
     after: &mut dyn Server,
     transaction: &Transaction,
 ) -> Result<Vec<Event>> {
-    let is_wide = !transaction.is_on_relations_alone() && reach::alters_a_function_or_schema(before, after)?;
+    let is_wide = !transaction.is_on_relations_alone()
+        && !reach::altered_functions_and_schemas(before, after)?.is_empty();
     let rules = match Installation::load(after)?.may_have(Declarations::GrantRules) {
         true => on_snapshot(after, |server| select(server, StoredRule::query()))?,
         false => Vec::new(),
@@ -133,7 +139,13 @@ fn new_and_gone(
 fn losses(before: &mut dyn Server, after: &mut dyn Server, transaction: &Transaction) -> Result<Vec<Event>> {
     let with_every_domain =
         transaction.has_dropped_from_a_domain || transaction.tags.contains("ALTER DOMAIN");
-    let lost = lost_in_transaction(before, after, &transaction.relations, with_every_domain)?;
+    let mut relations = transaction.relations.clone();
+    // To swap two schemas' names swaps all their tables, and touches none.
+    if transaction.tags.contains("ALTER SCHEMA") {
+        let altered = reach::altered_functions_and_schemas(before, after)?;
+        relations.extend(select_oids(after, Query::new(include_str!("schema_relations.sql")).oids(altered))?);
+    }
+    let lost = lost_in_transaction(before, after, &relations, with_every_domain)?;
     let waivers = if lost.is_empty() { Vec::new() } else { waivers::stored(after)? };
     let showing =
         Verdict::on_lost(lost.iter().map(|(finding, _)| finding.clone()).collect(), waivers).findings;
@@ -158,7 +170,11 @@ impl Transaction<'_> {
     fn is_meant(&self, finding: &Finding, removal: &Removal) -> bool {
         match *removal {
             Removal::Named => true,
-            Removal::Constraint(oid) | Removal::Swap(oid) => self.dropped.get(&oid) == Some(&true),
+            Removal::Swap(oid) => self.dropped.get(&oid) == Some(&true),
+            Removal::Constraint(oid) => self.dropped.get(&oid).copied().unwrap_or_else(|| {
+                let name = name::parts(&finding.object).and_then(|mut parts| parts.pop());
+                name.is_some_and(|name| self.dropped_by_name.contains(&*name))
+            }),
             Removal::Object(oid) => self.dropped.get(&oid) != Some(&false),
             // CREATE OR REPLACE VIEW drops each option that it does not repeat.
             Removal::ViewOption { option, is_the_same_view } => {

@@ -37,7 +37,7 @@ pub fn of(before: &mut dyn Server, after: &mut dyn Server, relations: &[Oid]) ->
 }
 
 /// No dependency leads to all that rests on a function's body, or on the use of a schema.
-pub fn alters_a_function_or_schema(before: &mut dyn Server, after: &mut dyn Server) -> Result<bool> {
+pub fn altered_functions_and_schemas(before: &mut dyn Server, after: &mut dyn Server) -> Result<Vec<Oid>> {
     #[derive(Deserialize, PartialEq, Eq, Hash)]
     struct Row {
         oid: Oid,
@@ -49,5 +49,5 @@ pub fn alters_a_function_or_schema(before: &mut dyn Server, after: &mut dyn Serv
     let new: Vec<Row> =
         on_snapshot(after, |server| select(server, query().by("oid", old.iter().map(|row| row.oid))))?;
     let old: HashSet<Row> = old.into_iter().collect();
-    Ok(new.iter().any(|row| !old.contains(row)))
+    Ok(new.iter().filter(|row| !old.contains(row)).map(|row| row.oid).collect())
 }

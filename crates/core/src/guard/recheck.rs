@@ -1,6 +1,6 @@
 //! Foreign keys and deferrable keys that are switched back on, which PostgreSQL does without looking at a row.
 
-use foldhash::HashMap;
+use foldhash::HashSet;
 use itertools::Itertools;
 use serde::Deserialize;
 
@@ -15,29 +15,43 @@ const KEYS_SHOWN: i32 = 3;
 
 #[derive(Deserialize)]
 struct Trigger {
-    oid: Oid,
-    version: String,
+    table: Oid,
     constraint: Oid,
+    name: String,
     firing: Firing,
-    /// All else that a command can change in its row.
-    shape: String,
-    is_as_created: bool,
 }
 
-/// The constraints on these tables. One that was switched off and on again looks as it did, but for its row's version.
-pub fn switched_back_on(before: &mut dyn Server, after: &mut dyn Server, tables: &[Oid]) -> Result<Vec<Oid>> {
-    let triggers = |server: &mut dyn Server| {
-        let query = Query::new(include_str!("key_triggers.sql")).oids(tables.iter().copied());
-        on_snapshot(server, |server| select::<Trigger>(server, query))
+/// The constraints that fire now, and that were off before the transaction or on a table where it disabled them.
+/// A change of a column's type also switches one on, by making it again under its name.
+pub fn switched_back_on(
+    before: &mut dyn Server,
+    after: &mut dyn Server,
+    relations: &[Oid],
+    disabled_on: &[Oid],
+) -> Result<Vec<Oid>> {
+    let query = || Query::new(include_str!("key_triggers.sql"));
+    let idle: Vec<Trigger> =
+        on_snapshot(before, |server| select(server, query().by("idle", relations.iter().copied())))?;
+    let tables = disabled_on.iter().copied().chain(idle.iter().map(|trigger| trigger.table));
+    let now: Vec<Trigger> = on_snapshot(after, |server| select(server, query().oids(tables)))?;
+
+    let names: HashSet<_> = idle.iter().map(|trigger| (trigger.table, &trigger.name)).collect();
+    let oids: HashSet<Oid> = idle.iter().map(|trigger| trigger.constraint).collect();
+    let disabled_on: HashSet<&Oid> = disabled_on.iter().collect();
+    let still_off: HashSet<Oid> =
+        now.iter().filter(|it| it.firing.is_idle()).map(|it| it.constraint).collect();
+    let was_off = |it: &&Trigger| {
+        disabled_on.contains(&it.table)
+            || oids.contains(&it.constraint)
+            || names.contains(&(it.table, &it.name))
     };
-    let old: HashMap<Oid, Trigger> =
-        triggers(before)?.into_iter().map(|trigger| (trigger.oid, trigger)).collect();
-    let is_switched = |now: &Trigger| match old.get(&now.oid) {
-        Some(was) => was.firing.is_idle() || was.version != now.version && was.shape == now.shape,
-        None => !now.is_as_created,
-    };
-    let switched = triggers(after)?.into_iter().filter(|now| !now.firing.is_idle() && is_switched(now));
-    Ok(switched.map(|trigger| trigger.constraint).unique().collect())
+    Ok(now
+        .iter()
+        .filter(was_off)
+        .map(|it| it.constraint)
+        .filter(|it| !still_off.contains(it))
+        .unique()
+        .collect())
 }
 
 /// The server must be able to read every row.
@@ -64,7 +78,7 @@ fn event(promise: Promise, Tally { violations, sample }: Tally) -> Event {
         relation: promise.relation,
         severity: Severity::Breach,
         detail: format!("It is switched back on over {rows} it."),
-        evidence: "this transaction enabled its triggers".into(),
+        evidence: "its triggers were off, and fire again".into(),
         fix: None,
         subject: None,
         extent: Extent::default(),

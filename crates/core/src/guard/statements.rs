@@ -14,13 +14,17 @@ const DEEPEST_STRING: usize = 3;
 
 pub struct Statements<'a> {
     texts: Vec<&'a str>,
+    /// Those that only add columns or constraints, and so are seldom the cause.
+    are_routine: Vec<bool>,
     /// The places of those that have each word, in order.
     by_word: OnceCell<HashMap<String, Vec<usize>>>,
 }
 
 impl<'a> Statements<'a> {
-    pub fn new(texts: Vec<&'a str>) -> Statements<'a> {
-        Statements { texts, by_word: OnceCell::new() }
+    /// Each with whether it is routine.
+    pub fn new(statements: Vec<(&'a str, bool)>) -> Statements<'a> {
+        let (texts, are_routine) = statements.into_iter().unzip();
+        Statements { texts, are_routine, by_word: OnceCell::new() }
     }
 
     /// Of a qualified name, the last part counts.
@@ -48,6 +52,8 @@ impl<'a> Statements<'a> {
         let both = table.iter().copied().filter(|place| object.binary_search(place).is_ok()).collect_vec();
         let any = (0..self.texts.len()).rev().take(most).rev().collect_vec();
         let found = [&both[..], table, object].into_iter().find(|places| !places.is_empty()).unwrap_or(&any);
+        let telling = found.iter().copied().filter(|place| !self.are_routine[*place]).collect_vec();
+        let found = if telling.is_empty() { found } else { &telling };
         found[found.len().saturating_sub(most)..]
             .iter()
             .copied()

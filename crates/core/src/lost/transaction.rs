@@ -2,7 +2,6 @@
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
-use serde::Deserialize;
 
 use super::compare::{Fate, Loss, difference};
 use super::existing::Existing;
@@ -14,7 +13,7 @@ use super::snapshot::Snapshot;
 use crate::checks::Finding;
 use crate::error::Result;
 use crate::load::Schemas;
-use crate::server::{Oid, Query, Server, on_snapshot, select};
+use crate::server::{Oid, Query, Server, on_snapshot, select_oids};
 
 /// How a promise came to be lost, as far as the catalog tells.
 pub enum Removal {
@@ -50,12 +49,16 @@ pub fn lost_in_transaction(
     // A foreign key follows its target under another name, though its own table is not touched.
     let swapped =
         renames(&old, &new).into_iter().filter(|(_, new_name)| new_name.is_none()).map(|(oid, _)| oid);
-    let referrers = referrers(before, swapped)?;
+    let referrers = select_oids(before, Query::new(include_str!("referrers.sql")).oids(swapped))?;
     if !referrers.is_empty() {
         old = load(before, &[tables, &referrers].concat())?;
         new = load(after, &standing(&old))?;
     }
     old.aliases = renames(&old, &new).into_iter().filter_map(|(oid, name)| Some((oid, name?))).collect();
+
+    follow_column_renames(&mut old, &new);
+    old.outline_trees();
+    new.outline_trees();
 
     let snapshot = |loaded: &Loaded| {
         loaded.assemble().map(|holders| Snapshot { holders, ..Snapshot::default() }.sorted())
@@ -65,7 +68,12 @@ pub fn lost_in_transaction(
     let redirected = difference.losses.iter().filter(|loss| matches!(loss.fate, Fate::Redirected(_)));
     let existing = Existing::ask(after, redirected.flat_map(questions))?;
 
-    let losses = difference.losses.iter().map(|loss| (finding(loss, &existing), removal(loss)));
+    // FORCE says nothing where row security is off.
+    let counts = |loss: &&Loss| {
+        loss.stated.promise != Promise::Switch(Switch::Forced) || loss.new.has(Switch::RowSecurity)
+    };
+    let losses =
+        difference.losses.iter().filter(counts).map(|loss| (finding(loss, &existing), removal(loss)));
     let losses = losses.filter(|(finding, _)| finding.is_breach());
     let losses = losses.map(|(it, removal)| (Finding { detail: without_hashes(&it.detail), ..it }, removal));
     let is_dropped =
@@ -96,14 +104,21 @@ fn renames(old: &Loaded, new: &Loaded) -> Vec<(Oid, Option<String>)> {
         .collect()
 }
 
-fn referrers(server: &mut dyn Server, tables: impl Iterator<Item = Oid>) -> Result<Vec<Oid>> {
-    #[derive(Deserialize)]
-    struct Row {
-        oid: Oid,
+/// Gives each old column its new name, unless that takes part in a swap.
+fn follow_column_renames(old: &mut Loaded, new: &Loaded) {
+    for (columns, now) in
+        old.columns.iter_mut().filter_map(|(table, columns)| Some((columns, new.columns.get(table)?)))
+    {
+        let were_taken: HashSet<String> = columns.iter().map(|column| column.name.clone()).collect();
+        let are_taken: HashSet<&String> = now.iter().map(|column| &column.name).collect();
+        for column in columns.iter_mut().filter(|column| !are_taken.contains(&column.name)) {
+            if let Some(same) =
+                now.iter().find(|it| it.number == column.number && !were_taken.contains(&it.name))
+            {
+                column.name.clone_from(&same.name);
+            }
+        }
     }
-
-    let query = Query::new(include_str!("referrers.sql")).oids(tables);
-    Ok(on_snapshot(server, |server| select::<Row>(server, query))?.into_iter().map(|row| row.oid).collect())
 }
 
 fn removal(loss: &Loss) -> Removal {

@@ -73,6 +73,16 @@ pub fn on_snapshot_with<T>(
     outcome.and_then(|value| closed.map(|()| value))
 }
 
+/// The column `oid` of one query, on the catalog as it is now.
+pub fn select_oids(server: &mut dyn Server, query: Query) -> Result<Vec<Oid>> {
+    #[derive(serde::Deserialize)]
+    struct Row {
+        oid: Oid,
+    }
+
+    Ok(on_snapshot(server, |server| select::<Row>(server, query))?.into_iter().map(|row| row.oid).collect())
+}
+
 /// The rows of one query on the open snapshot.
 pub fn select<T: DeserializeOwned>(server: &mut dyn Server, query: Query) -> Result<Vec<T>> {
     let (mut batch, mut rows) = (Batch::default(), Vec::new());

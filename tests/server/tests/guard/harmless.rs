@@ -110,3 +110,19 @@ fn temporary_tables_and_plain_writes_are_not_judged() {
     db.run("CREATE TEMP TABLE scratch ON COMMIT DROP AS TABLE r");
     assert!(refusal(&mut db, "CREATE TABLE lasting ()").contains("lock timeout"));
 }
+
+#[test]
+fn a_referenced_partition_is_detached_without_a_word() {
+    let (cluster, mut db) = guarded("refuse");
+    db.run("CREATE TABLE p (id int PRIMARY KEY) PARTITION BY LIST (id); CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1);
+        CREATE TABLE p2 PARTITION OF p FOR VALUES IN (2); CREATE TABLE u (p int REFERENCES p)");
+    db.run(&format!(
+        "ALTER TABLE p DETACH PARTITION p1 {}",
+        if cluster.major >= 14 { "CONCURRENTLY" } else { "" }
+    ));
+    db.run(
+        "ALTER TABLE p2 ADD FOREIGN KEY (id) REFERENCES r; CREATE TABLE p3 PARTITION OF p FOR VALUES IN (3)",
+    );
+    db.run("GRANT SELECT ON p TO tenant; CREATE TABLE v (p int REFERENCES p)");
+    assert_eq!(logged(&cluster), [""; 0]);
+}

@@ -33,6 +33,14 @@ fn it_tells_who_disabled_a_trigger_and_when() {
 }
 
 #[test]
+fn routine_statements_do_not_crowd_out_the_cause() {
+    let (cluster, mut db) = guarded("warn");
+    let routine = String::from_iter((0..9).map(|number| format!("; ALTER TABLE t ADD c{number} int")));
+    db.run(&format!("ALTER TABLE t DISABLE TRIGGER USER{routine}"));
+    assert_eq!(log_lines(&cluster)[0]["statement"], "ALTER TABLE t DISABLE TRIGGER USER");
+}
+
+#[test]
 fn a_name_stays_on_its_line_and_a_commit_that_fails_later_leaves_none() {
     let (cluster, mut db) = guarded("warn");
     db.run("ALTER TRIGGER frozen ON t RENAME TO \"%s\n\"\"\"; ALTER TABLE t DISABLE TRIGGER USER");

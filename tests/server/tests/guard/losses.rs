@@ -71,3 +71,24 @@ fn one_that_the_statement_names_is_only_logged() {
     assert_eq!(logged(&cluster), objects.map(|name| format!("lost committed public.{name}")));
     assert_eq!(db.notices(), [""; 0]);
 }
+
+#[test]
+fn renames_and_changes_of_type_neither_hide_a_loss_nor_make_one() {
+    let (_cluster, mut db) = guarded("refuse");
+    assert_eq!(
+        refusal(&mut db, "ALTER TABLE t RENAME a TO z; ALTER TABLE t DROP b"),
+        lost(&["ab", "ordered"])
+    );
+    assert_eq!(refusal(&mut db, "ALTER TABLE t RENAME ref TO z; DROP TABLE r CASCADE"), lost(&["to_r"]));
+    assert_eq!(
+        refusal(&mut db, "ALTER TABLE t ALTER a TYPE bigint; ALTER TABLE t DROP b"),
+        lost(&["ab", "ordered"])
+    );
+    db.run("ALTER TABLE t ALTER a TYPE bigint; ALTER TABLE t DROP CONSTRAINT ab, DROP CONSTRAINT ordered");
+
+    db.run("CREATE SCHEMA live; CREATE SCHEMA next; CREATE TABLE live.t (a int CONSTRAINT k UNIQUE); CREATE TABLE next.t (a int)");
+    assert_eq!(
+        refusal(&mut db, "ALTER SCHEMA live RENAME TO old; ALTER SCHEMA next RENAME TO live"),
+        "lost_promise on live.k (table live.t)"
+    );
+}

@@ -56,3 +56,20 @@ fn every_row_counts_but_keys_are_shown_only_to_those_who_may_read_them() {
     let error = cluster.connect_to("postgres", "monitor").try_run("SELECT load()").unwrap_err();
     assert_eq!(error.detail(), Some(&*format!("{TO_R}: It is switched back on over 1 row that breaks it.")));
 }
+
+#[test]
+fn it_is_rechecked_whatever_else_is_done_to_it() {
+    let (_cluster, mut db) = guarded("refuse");
+    let load = loading("t", "INSERT INTO t (a, ref) VALUES (7, 7)");
+    assert_eq!(refusal(&mut db, &format!("{load}; ALTER TABLE t ALTER CONSTRAINT to_r DEFERRABLE")), TO_R);
+    db.run("CREATE TABLE p (LIKE t, CONSTRAINT to_r FOREIGN KEY (ref) REFERENCES r) PARTITION BY LIST (a)");
+    assert!(refusal(&mut db, &format!("{load}; ALTER TABLE p ATTACH PARTITION t DEFAULT")).contains("to_r"));
+
+    // This change of type makes the key again, and trusts that it held.
+    db.run("CREATE TABLE codes (id varchar(5) PRIMARY KEY); CREATE TABLE u (code varchar(5) CONSTRAINT known REFERENCES codes);
+        ALTER TABLE u DISABLE TRIGGER ALL; INSERT INTO u VALUES ('x'); SELECT promise_guard.waive_all('a load')");
+    assert_eq!(
+        refusal(&mut db, "ALTER TABLE u ALTER code TYPE varchar(9)"),
+        "disabled_fk_trigger on public.known (table public.u)"
+    );
+}

@@ -211,3 +211,34 @@ fn of_two_migrations_each_answers_for_its_own_and_the_second_for_both() {
     });
     assert!(outcomes[0] != outcomes[1], "{outcomes:?}");
 }
+
+#[test]
+fn a_waived_view_may_not_read_another_table() {
+    let (_cluster, mut db) = guarded("refuse");
+    db.run("CREATE VIEW v AS TABLE notes; GRANT SELECT ON v TO tenant; SELECT promise_guard.waive_all('meant');
+        CREATE TABLE cards (holder text); ALTER TABLE cards OWNER TO owner, ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY");
+    let wider = "CREATE OR REPLACE VIEW v AS TABLE notes UNION ALL TABLE cards";
+    assert_eq!(refusal(&mut db, wider), "rls_bypassed_by_view on public.v (table public.cards)");
+}
+
+#[test]
+fn an_old_breach_on_partitions_may_spread_or_leave_with_one() {
+    let (cluster, mut db) = guarded("off");
+    db.run("CREATE TABLE p (a int CONSTRAINT known REFERENCES r) PARTITION BY LIST (a); CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1);
+        CREATE TABLE p2 PARTITION OF p FOR VALUES IN (2); ALTER TABLE p1 DISABLE TRIGGER ALL");
+    db.run("SELECT promise_guard.guard('refuse')");
+    db.run("ALTER TABLE p2 DISABLE TRIGGER ALL");
+    db.run("ALTER TABLE p DETACH PARTITION p1");
+    assert_eq!(logged(&cluster), ["broken committed public.known"]);
+    assert_eq!(crate::log_lines(&cluster)[0]["reason"], "broken already");
+}
+
+#[test]
+fn the_mode_at_the_commit_counts() {
+    let (_cluster, mut db) = guarded("refuse");
+    let undone =
+        format!("BEGIN; {BREAK}; SAVEPOINT s; SELECT promise_guard.guard('warn'); ROLLBACK TO s; COMMIT");
+    assert_eq!(refusal(&mut db, &undone), FROZEN);
+    db.run(&format!("{BREAK}; SELECT promise_guard.guard('warn')"));
+    assert_eq!(db.notices().len(), 1);
+}

@@ -26,7 +26,7 @@ pub fn without_hashes(text: &str) -> String {
 }
 
 impl Loaded {
-    pub(super) fn outline_trees(&mut self) {
+    pub fn outline_trees(&mut self) {
         let mut indexes = std::mem::take(&mut self.indexes);
         for index in &mut indexes {
             index.expressions = self.outline(index.table, &index.expressions);

@@ -59,7 +59,8 @@ impl Loaded {
         Ok(loaded)
     }
 
-    /// With their ancestors and their columns' domains. It deparses nothing, so it works on any snapshot.
+    /// With their ancestors and their columns' domains. It deparses nothing, so it works on any snapshot, and leaves
+    /// the expressions as trees.
     pub fn of_tables(server: &mut dyn Server, tables: &[Oid], with_every_domain: bool) -> Result<Loaded> {
         let (mut loaded, mut below) = (Loaded::default(), tables.to_vec());
         while !below.is_empty() {
@@ -103,7 +104,6 @@ impl Loaded {
         let mut batch = loaded.names();
         loaded.add_domain_constraints(&mut batch);
         batch.run(server, &mut loaded)?;
-        loaded.outline_trees();
         Ok(loaded)
     }
 
