@@ -50,11 +50,15 @@ pub fn scan(arguments: &Scan, config: &Config, lock: Option<&Lock>) -> Vec<Scann
     }
 
     let (schemas, done) = (arguments.common.schemas(), AtomicUsize::new(0));
+    let progress = |done: usize, database: &str| {
+        if addresses.len() > 1 {
+            terminal::progress(done, addresses.len(), database);
+        }
+    };
+    progress(0, "");
     let mut all = side_by_side(&addresses, arguments.jobs, |address| {
         let scanned = scan_one(address, &schemas, config, lock);
-        if addresses.len() > 1 {
-            terminal::progress(done.fetch_add(1, Relaxed) + 1, addresses.len(), &scanned.place.database);
-        }
+        progress(done.fetch_add(1, Relaxed) + 1, &scanned.place.database);
         scanned
     });
     terminal::PROGRESS.finish_and_clear();
