@@ -56,7 +56,7 @@ pub fn run() {
     let scripts = file("MIGRATIONS");
     let scripts = scripts.iter().flat_map(|paths| paths.split(':'));
     for (script, settings) in scripts.flat_map(|script| [(script, "fsync = on"), (script, "fsync = off")]) {
-        let history = interleaved(3, |is_on| {
+        let history = interleaved(7, |is_on| {
             let cluster = Cluster::start_with(settings);
             switch(&mut cluster.connect(), is_on);
             let mut psql = cluster.psql_command("postgres", "postgres");

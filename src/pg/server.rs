@@ -50,7 +50,8 @@ impl Server for Spi<'_> {
     }
 
     fn fetch(&mut self, statements: &[Statement]) -> Result<Vec<Rows>> {
-        Ok(statements.iter().map(spi::read_catalog).collect())
+        // Frozen ones come in pairs, which are asked the same.
+        Ok(statements.iter().map(|statement| spi::read_catalog(statement, self.frozen.is_some())).collect())
     }
 
     fn recoverably(&mut self, work: &mut dyn FnMut(&mut dyn Server) -> Result<()>) -> Result<()> {

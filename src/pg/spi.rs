@@ -48,16 +48,16 @@ thread_local! {
     static KEPT: RefCell<HashMap<String, Option<pg_sys::SPIPlanPtr>>> = RefCell::default();
 }
 
-/// A plan is kept from its second use, since a monitor's connection mostly ends after one scan.
-fn prepare_and_keep(statement: &Statement) -> pg_sys::SPIPlanPtr {
+/// Unless it `will_recur`, a plan is kept from its second use, since a monitor's connection mostly ends after one scan.
+fn prepare_and_keep(statement: &Statement, will_recur: bool) -> pg_sys::SPIPlanPtr {
     let known = KEPT.with_borrow(|kept| kept.get(&statement.sql).copied());
     known.flatten().unwrap_or_else(|| {
-        let plan = prepare(statement);
-        if known.is_some() {
+        let (plan, is_kept) = (prepare(statement), will_recur || known.is_some());
+        if is_kept {
             // SAFETY: the plan has just been prepared, and is not yet kept.
             unsafe { pg_sys::SPI_keepplan(plan) };
         }
-        KEPT.with_borrow_mut(|kept| kept.insert(statement.sql.clone(), known.map(|_| plan)));
+        KEPT.with_borrow_mut(|kept| kept.insert(statement.sql.clone(), is_kept.then_some(plan)));
         plan
     })
 }
@@ -70,7 +70,7 @@ enum Mode {
     WriteLatest,
 }
 
-fn run(statement: &Statement, prepare: fn(&Statement) -> pg_sys::SPIPlanPtr, mode: Mode) -> Rows {
+fn run(statement: &Statement, prepare: impl Fn(&Statement) -> pg_sys::SPIPlanPtr, mode: Mode) -> Rows {
     connected(|| {
         let plan = prepare(statement);
         let (mut values, nulls): (Vec<_>, Vec<_>) = statement.arguments.iter().map(bind).unzip();
@@ -145,8 +145,8 @@ pub(super) fn read(statement: &Statement) -> Rows {
 }
 
 /// The same for one of the fixed queries on the catalogs, which cost more to plan than to run on a small one.
-pub(super) fn read_catalog(statement: &Statement) -> Rows {
-    run(statement, prepare_and_keep, Mode::ReadActive)
+pub(super) fn read_catalog(statement: &Statement, will_recur: bool) -> Rows {
+    run(statement, |statement| prepare_and_keep(statement, will_recur), Mode::ReadActive)
 }
 
 /// Runs a statement that may write, on the transaction's snapshot, and returns its first value.

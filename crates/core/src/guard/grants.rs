@@ -7,14 +7,25 @@ use itertools::{Itertools, chain};
 
 use super::reach::Reach;
 use super::{Change, Event, Excuse};
-use crate::catalog::StoredRule;
+use crate::catalog::{Declarations, Installation, StoredRule};
 use crate::checks::Finding;
 use crate::error::Result;
 use crate::grants::{self, Audit, Run, StoredRules};
 use crate::load::Schemas;
 use crate::scan::Scan;
-use crate::server::{Oid, Server, on_snapshot};
+use crate::server::{Oid, Query, Server, on_snapshot, select, select_oids};
 use crate::waivers::{self, Waivers};
+
+/// Most databases have none, which the name of their function tells sooner than a check of the installation.
+pub fn stored_rules(server: &mut dyn Server) -> Result<Vec<StoredRule>> {
+    let named = Query::new(include_str!("functions_named.sql")).text(Declarations::GrantRules.function());
+    if select_oids(server, named)?.is_empty()
+        || !Installation::load(server)?.may_have(Declarations::GrantRules)
+    {
+        return Ok(Vec::new());
+    }
+    on_snapshot(server, |server| select(server, StoredRule::query()))
+}
 
 pub fn judge(
     before: &mut dyn Server,

@@ -14,13 +14,12 @@ pub use statements::Statements;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::catalog::{Declarations, Installation, StoredRule};
 use crate::checks::Finding;
 use crate::error::Result;
-use crate::load::{Suspicion, suspicion};
+use crate::load::{Region, Suspicion, suspicion};
 use crate::lost::{Removal, lost_in_transaction};
 use crate::name;
-use crate::server::{Oid, Query, Server, on_snapshot, select, select_oids};
+use crate::server::{Oid, Query, Server, select_oids};
 use crate::verdict::Verdict;
 use crate::waivers;
 
@@ -108,29 +107,27 @@ fn new_and_gone(
 ) -> Result<Vec<Event>> {
     let is_wide = !transaction.is_on_relations_alone()
         && !reach::altered_functions_and_schemas(before, after)?.is_empty();
-    let rules = match Installation::load(after)?.may_have(Declarations::GrantRules) {
-        true => on_snapshot(after, |server| select(server, StoredRule::query()))?,
-        false => Vec::new(),
-    };
-    let look = |before: &mut dyn Server,
-                after: &mut dyn Server,
-                relations: Option<&[Oid]>|
-     -> Result<Suspicion> {
-        let now = on_snapshot(after, |server| suspicion(server, relations))?;
+    let rules = grants::stored_rules(after)?;
+    let mut look = |look: &dyn Fn(&mut dyn Server) -> Result<Suspicion>| -> Result<Suspicion> {
+        let now = look(after)?;
         // Only a repair needs the other side, and to add something leaves the suspect in place.
         let is_enough = transaction.only_adds || now == Suspicion::Suspects;
-        Ok(if is_enough { now } else { now.max(on_snapshot(before, |server| suspicion(server, relations))?) })
+        Ok(if is_enough { now } else { now.max(look(before)?) })
     };
-    let mut suspicion = look(before, after, (!is_wide).then_some(&transaction.relations))?;
-    if suspicion == Suspicion::None && rules.is_empty() {
+    let touched = &transaction.relations;
+    let mut found = look(&|server| suspicion(server, (!is_wide).then_some(touched)))?;
+    if found == Suspicion::Ways && !is_wide {
+        found = look(&|server| {
+            let region = Region::around(server, touched)?;
+            suspicion(server, region.as_ref().map(|region| &region.relations[..]))
+        })?;
+    }
+    if found != Suspicion::Suspects && rules.is_empty() {
         return Ok(Vec::new());
     }
-    let reach = if is_wide { None } else { reach::of(before, after, &transaction.relations)? };
-    if suspicion == Suspicion::Ways && !is_wide {
-        suspicion = look(before, after, reach.as_ref().map(|reach| &reach.region[..]))?;
-    }
+    let reach = if is_wide { None } else { reach::of(before, after, touched)? };
     let mut events = grants::judge(before, after, reach.as_ref(), &rules)?;
-    if suspicion == Suspicion::Suspects {
+    if found == Suspicion::Suspects {
         events.extend(breaches::judge(before, after, reach.as_ref())?);
     }
     Ok(events)

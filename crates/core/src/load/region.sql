@@ -28,8 +28,9 @@ WITH RECURSIVE reached (oid, step) AS (
         UNION ALL
         SELECT ev_class, 'above' FROM pg_rewrite WHERE ev_class = r.oid AND step = 'below'
         UNION ALL
-        SELECT (SELECT ev_class FROM pg_rewrite WHERE oid = objid), 'above' FROM pg_depend
-        WHERE refclassid = 'pg_class'::regclass AND refobjid = r.oid AND classid::int8 = 'pg_rewrite'::regclass::int8
+        SELECT ev_class, 'above' FROM pg_rewrite
+        WHERE oid = ANY (ARRAY(SELECT objid FROM pg_depend WHERE refclassid = 'pg_class'::regclass AND refobjid = r.oid
+                                 AND classid::int8 = 'pg_rewrite'::regclass::int8))
           AND step IN ('family', 'above')
         UNION ALL
         SELECT (SELECT polrelid FROM pg_policy WHERE oid = objid), 'user' FROM pg_depend

@@ -15,7 +15,7 @@ use crate::catalog::{
     Catalog, Constraint, ConstraintKind, Index, Link, Policy, Relation, RelationKind, Rule, Trigger,
 };
 use crate::error::Result;
-use crate::server::{Oid, Query, Server};
+use crate::server::{Oid, Query, Server, on_snapshot};
 
 /// The result of a pass over one large catalog.
 #[derive(Default, Deserialize)]
@@ -70,7 +70,7 @@ pub fn suspicion(server: &mut dyn Server, relations: Option<&[Oid]>) -> Result<S
     let (scope, mut catalog) = (&Scope::default().within(relations), Catalog::default());
     let mut wave = flagged(scope);
     wave.links(Link::query().by("child", relations.unwrap_or_default().iter().copied()));
-    let passes = first_wave(server, scope, wave, &mut catalog)?;
+    let passes = on_snapshot(server, |server| first_wave(server, scope, wave, &mut catalog))?;
     let has_suspects = passes.iter().any(|pass| !pass.suspects.is_empty())
         || !catalog.relations.is_empty()
         || catalog.indexes.iter().next().is_some()

@@ -74,11 +74,15 @@ impl Query {
             ("if", _) => self.filters.contains(&value),
             _ => true,
         };
-        let applies = |line: &&str| match line.trim_start().rsplit_once(" -- ") {
-            Some((_, markers)) => markers.split(' ').tuples().all(holds),
-            None => true,
+        // The guard comes here for each query of each commit, and few lines have a marker.
+        let applies = |line: &&str| {
+            let markers = line.contains("--").then(|| line.trim_start().rsplit_once(" -- ")).flatten();
+            markers.is_none_or(|(_, markers)| markers.split(' ').tuples().all(holds))
         };
-        Statement { sql: self.sql.lines().filter(applies).join("\n"), arguments: self.arguments }
+        Statement {
+            sql: self.sql.lines().filter(applies).collect_vec().join("\n"),
+            arguments: self.arguments,
+        }
     }
 }
 

@@ -1,0 +1,1 @@
+SELECT oid FROM pg_proc WHERE proname = $1::name
