@@ -108,16 +108,16 @@ fn new_and_gone(
     let is_wide = !transaction.is_on_relations_alone()
         && !reach::altered_functions_and_schemas(before, after)?.is_empty();
     let rules = grants::stored_rules(after)?;
-    let mut look = |look: &dyn Fn(&mut dyn Server) -> Result<Suspicion>| -> Result<Suspicion> {
+    let mut on_both_sides = |look: &dyn Fn(&mut dyn Server) -> Result<Suspicion>| -> Result<Suspicion> {
         let now = look(after)?;
         // Only a repair needs the other side, and to add something leaves the suspect in place.
         let is_enough = transaction.only_adds || now == Suspicion::Suspects;
         Ok(if is_enough { now } else { now.max(look(before)?) })
     };
     let touched = &transaction.relations;
-    let mut found = look(&|server| suspicion(server, (!is_wide).then_some(touched)))?;
+    let mut found = on_both_sides(&|server| suspicion(server, (!is_wide).then_some(touched)))?;
     if found == Suspicion::Ways && !is_wide {
-        found = look(&|server| {
+        found = on_both_sides(&|server| {
             let region = Region::around(server, touched)?;
             suspicion(server, region.as_ref().map(|region| &region.relations[..]))
         })?;
