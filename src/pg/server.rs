@@ -102,8 +102,7 @@ impl DataServer for Spi<'_> {
 
 /// The rows of one query on the catalog as it is now, under the scan's settings.
 pub fn select<T: DeserializeOwned>(query: Query) -> Vec<T> {
-    let rows = server::on_snapshot(&mut Spi::default(), |server| server::select(server, query));
-    rows.unwrap_or_else(|error| raise(error))
+    server::select_now(&mut Spi::default(), query).unwrap_or_else(|error| raise(error))
 }
 
 /// The same for a query that gives exactly one row.

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use promise_guard_core::error::{Error, Result};
 use promise_guard_core::load::Schemas;
 use promise_guard_core::lost::Comparison;
-use promise_guard_core::server::{Query, on_snapshot, select};
+use promise_guard_core::server::{Query, select_now};
 use promise_guard_core::verdict::{Verdict, verdict};
 
 use crate::address::Address;
@@ -112,7 +112,7 @@ fn siblings(address: &Address) -> std::result::Result<Vec<Address>, Box<Scanned>
 
     let (place, connection) = Connection::open(address);
     let query = Query::new(include_str!("databases.sql"));
-    let rows = connection.and_then(|mut server| on_snapshot(&mut server, |server| select(server, query)));
+    let rows = connection.and_then(|mut server| select_now(&mut server, query));
     let rows: Vec<Row> = rows.map_err(|error| Scanned { place, outcome: Err(error), unlocked: 0 })?;
     let (open, closed): (Vec<Row>, Vec<Row>) = rows.into_iter().partition(|row| row.may_connect);
     closed.iter().for_each(|row| passed_over(&row.name, MAY_NOT_CONNECT));

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use itertools::Itertools;
+use promise_guard_core::sql::needs_an_escape;
 use textwrap::{Options, WordSplitter};
 
 /// It shows from the first call of `progress`, and only if standard error is a terminal.
@@ -31,11 +32,13 @@ pub fn note(message: &str) {
 
 /// A name may hold a line break, a terminal's escape code or a change of direction, and must stay text.
 pub fn inline(text: &str) -> String {
-    let is_active =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        if is_active(character) { shown.extend(character.escape_default()) } else { shown.push(character) }
+        if needs_an_escape(character) {
+            shown.extend(character.escape_default())
+        } else {
+            shown.push(character)
+        }
     }
     shown
 }
@@ -47,8 +50,11 @@ pub fn lines(text: &str) -> impl Iterator<Item = String> {
 
 /// None for a pipe or a file, where a line is best kept whole.
 pub fn width() -> Option<usize> {
-    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
-    asked.or_else(|| std::io::stdout().is_terminal().then(textwrap::termwidth)).filter(|width| *width > 0)
+    static WIDTH: LazyLock<Option<usize>> = LazyLock::new(|| {
+        let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+        asked.or_else(|| std::io::stdout().is_terminal().then(textwrap::termwidth)).filter(|width| *width > 0)
+    });
+    *WIDTH
 }
 
 /// One line of prose. No name is broken, so that each can be copied.

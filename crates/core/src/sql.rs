@@ -35,6 +35,11 @@ pub fn literal(text: &str) -> String {
     format!("{escape}'{}'", text.replace('\\', "\\\\").replace('\'', "''"))
 }
 
+/// It would break a line, steer a terminal, or hide something from a reader.
+pub fn needs_an_escape(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// A constant that stays readable, with a tag that the text cannot end.
 pub fn dollar_quoted(word: &str, text: &str) -> String {
     let mut tag = format!("${word}");

@@ -1,15 +1,14 @@
 //! `promise-guard explain`.
 
 use promise_guard_core::checks::{Documentation, Kind};
-use promise_guard_core::error::{Error, Result};
+use promise_guard_core::error::Result;
 
 use super::{Exit, print};
 use crate::report::{Style, plain};
 use crate::terminal::wrapped;
 
 pub fn run(kind: Option<&str>) -> Result<Exit> {
-    let kind =
-        kind.map(|name| Kind::named(name).ok_or_else(|| Error::UnknownKind(name.into()))).transpose()?;
+    let kind = kind.map(Kind::parse).transpose()?;
     let style = Style::for_stdout();
     let section =
         |title: &str, text: &str| format!("{}\n{}\n", style.bold(title), wrapped(&plain(text), "  ", "  "));

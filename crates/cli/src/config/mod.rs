@@ -131,11 +131,8 @@ impl Config {
         let text = self.text[rule.start..].to_ascii_lowercase();
         let is_in_a_word = |c: char| c.is_alphanumeric() || "-_".contains(c);
         let found = word.and_then(|word| {
-            let mut places = text
-                .match_indices(&word.to_ascii_lowercase())
-                .map(|(place, _)| place)
-                .collect::<Vec<_>>()
-                .into_iter();
+            let lowered = word.to_ascii_lowercase();
+            let mut places = text.match_indices(&lowered).map(|(place, _)| place);
             places.find(|place| {
                 !text[..*place].ends_with(is_in_a_word)
                     && !text[place + word.len()..].starts_with(is_in_a_word)

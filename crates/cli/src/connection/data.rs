@@ -1,7 +1,7 @@
 //! Reads the user's tables, for `violations`.
 
 use promise_guard_core::error::Result;
-use promise_guard_core::server::{Oid, Query, Rows, Server, Statement, on_snapshot, select};
+use promise_guard_core::server::{Oid, Query, Rows, Server, Statement, select_now};
 use promise_guard_core::violations::{DataServer, Promise, RunAs};
 
 use super::Connection;
@@ -35,7 +35,7 @@ impl DataServer for Connection {
         let query = Query::new(include_str!("family.sql"))
             .text(&*table.to_string())
             .text(&*with_children.to_string());
-        let Some(Family { tables, name }) = on_snapshot(self, |server| select(server, query))?.pop() else {
+        let Some(Family { tables, name }) = select_now(self, query)?.pop() else {
             return Ok(vec![table]);
         };
         let only = if with_children { "" } else { "ONLY " };

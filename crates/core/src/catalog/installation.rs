@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::server::{Query, Server, on_snapshot, select};
+use crate::server::{Query, Server, select_now};
 
 const SCHEMA: &str = "promise_guard";
 
@@ -47,7 +47,7 @@ impl Installation {
 
     /// As it is now, and checked.
     pub fn load(server: &mut dyn Server) -> Result<Installation> {
-        let installation = Installation(on_snapshot(server, |server| select(server, Installation::query()))?);
+        let installation = Installation(select_now(server, Installation::query())?);
         installation.check().map(|()| installation)
     }
 

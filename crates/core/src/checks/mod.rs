@@ -15,6 +15,7 @@ use fix::Fix;
 use report::{Draft, Report};
 
 use crate::analysis::Context;
+use crate::error::{Error, Result};
 use crate::load::Scope;
 
 /// A kind's section in docs/kinds.md.
@@ -99,6 +100,11 @@ impl Kind {
     /// As a person may type it.
     pub fn named(name: &str) -> Option<Kind> {
         Kind::all().find(|kind| kind.name().eq_ignore_ascii_case(name.trim_ascii()))
+    }
+
+    /// The same, where an unknown name is an error.
+    pub fn parse(name: &str) -> Result<Kind> {
+        Kind::named(name).ok_or_else(|| Error::UnknownKind(name.into()))
     }
 
     pub fn name(self) -> &'static str {

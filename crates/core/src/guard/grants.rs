@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::grants::{self, Audit, Run, StoredRules};
 use crate::load::Schemas;
 use crate::scan::Scan;
-use crate::server::{Oid, Query, Server, on_snapshot, select, select_oids};
+use crate::server::{Oid, Query, Server, on_snapshot, select_now, select_oids};
 use crate::waivers::{self, Waivers};
 
 /// Most databases have none, which the name of their function tells sooner than a check of the installation.
@@ -24,7 +24,7 @@ pub fn stored_rules(server: &mut dyn Server) -> Result<Vec<StoredRule>> {
     {
         return Ok(Vec::new());
     }
-    on_snapshot(server, |server| select(server, StoredRule::query()))
+    select_now(server, StoredRule::query())
 }
 
 pub fn judge(

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::error::Result;
 use crate::load::Region;
-use crate::server::{Oid, Query, Server, on_snapshot, select};
+use crate::server::{Oid, Query, Server, select_now};
 
 /// The same for both sides.
 pub struct Reach {
@@ -45,9 +45,8 @@ pub fn altered_functions_and_schemas(before: &mut dyn Server, after: &mut dyn Se
     }
 
     let query = || Query::new(include_str!("altered.sql"));
-    let old: Vec<Row> = on_snapshot(before, |server| select(server, query().filter("replaced")))?;
-    let new: Vec<Row> =
-        on_snapshot(after, |server| select(server, query().by("oid", old.iter().map(|row| row.oid))))?;
+    let old: Vec<Row> = select_now(before, query().filter("replaced"))?;
+    let new: Vec<Row> = select_now(after, query().by("oid", old.iter().map(|row| row.oid)))?;
     let old: HashSet<Row> = old.into_iter().collect();
     Ok(new.iter().filter(|row| !old.contains(row)).map(|row| row.oid).collect())
 }

@@ -8,7 +8,7 @@ use super::{Change, Event};
 use crate::catalog::Firing;
 use crate::checks::{Extent, Finding, Kind, Severity};
 use crate::error::{Error, Result};
-use crate::server::{Oid, Query, Server, on_snapshot, select};
+use crate::server::{Oid, Query, Server, select_now};
 use crate::violations::{self, DataServer, Promise, Tally};
 
 const KEYS_SHOWN: i32 = 3;
@@ -30,10 +30,9 @@ pub fn switched_back_on(
     disabled_on: &[Oid],
 ) -> Result<Vec<Oid>> {
     let query = || Query::new(include_str!("key_triggers.sql"));
-    let idle: Vec<Trigger> =
-        on_snapshot(before, |server| select(server, query().by("idle", relations.iter().copied())))?;
+    let idle: Vec<Trigger> = select_now(before, query().by("idle", relations.iter().copied()))?;
     let tables = disabled_on.iter().copied().chain(idle.iter().map(|trigger| trigger.table));
-    let now: Vec<Trigger> = on_snapshot(after, |server| select(server, query().oids(tables)))?;
+    let now: Vec<Trigger> = select_now(after, query().oids(tables))?;
 
     let names: HashSet<_> = idle.iter().map(|trigger| (trigger.table, &trigger.name)).collect();
     let oids: HashSet<Oid> = idle.iter().map(|trigger| trigger.constraint).collect();

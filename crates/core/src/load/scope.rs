@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::server::{Batch, Oid, Query, Server, on_snapshot, select};
+use crate::server::{Batch, Oid, Query, Server, select_now};
 
 /// Beyond this, one pass over each catalog is cheaper than a lookup for each relation.
 const LARGEST_REGION: usize = 1000;
@@ -61,7 +61,7 @@ impl Region {
     pub fn around(server: &mut dyn Server, relations: &[Oid]) -> Result<Option<Region>> {
         let query = Query::new(include_str!("region.sql")).by("list", relations.iter().copied());
         let query = query.text(&*LARGEST_REGION.to_string());
-        let region: Region = on_snapshot(server, |server| select(server, query))?.pop().unwrap_or_default();
+        let region: Region = select_now(server, query)?.pop().unwrap_or_default();
         Ok((!region.is_incomplete && region.relations.len() < LARGEST_REGION).then_some(region))
     }
 }
@@ -104,6 +104,11 @@ impl Scope {
         let region: Vec<Oid> = regions.iter().flat_map(|region| &region.relations).copied().collect();
         let is_enough = regions.iter().all(|region| !region.is_incomplete) && region.len() < LARGEST_REGION;
         Ok(Scope { region: is_enough.then_some(region), ..scope })
+    }
+
+    /// It is an error if any schema that was named is missing.
+    pub fn require_all(&mut self) -> Result<()> {
+        self.missing.drain(..).next().map_or(Ok(()), Err)
     }
 
     pub fn within(self, region: Option<&[Oid]>) -> Scope {

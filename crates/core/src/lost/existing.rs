@@ -11,7 +11,7 @@ use super::snapshot::{Holder, Snapshot, halves};
 use super::syntax::Node;
 use crate::error::Result;
 use crate::name;
-use crate::server::{Query, Server, on_snapshot, select};
+use crate::server::{Query, Server, select_now};
 
 /// Each is a role, `schema.name` or `schema.table.column`.
 pub struct Existing(HashSet<String>);
@@ -36,7 +36,7 @@ impl Existing {
             return Ok(Existing(HashSet::default()));
         }
         let query = Query::new(include_str!("existing.sql")).text(&*json!(needs).to_string());
-        let rows: Vec<Row> = on_snapshot(server, |server| select(server, query))?;
+        let rows: Vec<Row> = select_now(server, query)?;
         Ok(Existing(rows.into_iter().map(|row| row.printed).collect()))
     }
 

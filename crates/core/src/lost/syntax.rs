@@ -8,6 +8,8 @@ use std::str::Chars;
 
 use itertools::Itertools;
 
+use crate::sql::needs_an_escape;
+
 const DEEPEST: usize = 1000;
 const OPERATOR: &str = "+-*/<>=~!@#%^&|`?";
 
@@ -157,11 +159,6 @@ fn quoted(chars: &mut Peekable<Chars>, quote: char, has_escapes: bool) -> Result
             c => text.push(c),
         }
     }
-}
-
-/// It would break the line, or hide something from a reviewer.
-pub fn needs_an_escape(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 fn escaped(f: &mut fmt::Formatter<'_>, text: &str, prefix: &str) -> fmt::Result {

@@ -8,7 +8,8 @@ use super::promise::{
     Action, Element, Event, ForeignKey, Key, Policy, Promise, Rule, Sort, Spelled, Stated, Trigger,
 };
 use super::snapshot::{Column, Holder, Snapshot};
-use super::syntax::{self, Written, needs_an_escape};
+use super::syntax::{self, Written};
+use crate::sql::needs_an_escape;
 
 /// The pieces that are not empty, with a space between.
 pub fn phrase<const N: usize>(pieces: [&str; N]) -> String {

@@ -14,6 +14,9 @@ use crate::error::Result;
 
 pub type Oid = u32;
 
+/// Lower ones are the system's.
+pub const FIRST_USER_OID: Oid = 16384;
+
 pub trait Server {
     fn major(&self) -> u32;
 
@@ -73,14 +76,19 @@ pub fn on_snapshot_with<T>(
     outcome.and_then(|value| closed.map(|()| value))
 }
 
-/// The column `oid` of one query, on the catalog as it is now.
+/// The rows of one query on the catalog as it is now.
+pub fn select_now<T: DeserializeOwned>(server: &mut dyn Server, query: Query) -> Result<Vec<T>> {
+    on_snapshot(server, |server| select(server, query))
+}
+
+/// The same, of its column `oid`.
 pub fn select_oids(server: &mut dyn Server, query: Query) -> Result<Vec<Oid>> {
     #[derive(serde::Deserialize)]
     struct Row {
         oid: Oid,
     }
 
-    Ok(on_snapshot(server, |server| select::<Row>(server, query))?.into_iter().map(|row| row.oid).collect())
+    Ok(select_now::<Row>(server, query)?.into_iter().map(|row| row.oid).collect())
 }
 
 /// The rows of one query on the open snapshot.

@@ -1,10 +1,7 @@
 //! Whether an expression depends on who runs it.
 
 use super::Tree;
-use crate::server::Oid;
-
-/// Oids below this are the system's own.
-pub(super) const FIRST_USER_OID: Oid = 16384;
+use crate::server::{FIRST_USER_OID, Oid};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Asks {

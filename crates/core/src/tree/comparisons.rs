@@ -1,8 +1,7 @@
 //! The comparisons whose operator is not in the deparsed text: `IS DISTINCT FROM`, `NULLIF` and `CASE x WHEN`.
 
 use super::Tree;
-use super::caller::FIRST_USER_OID;
-use crate::server::Oid;
+use crate::server::{FIRST_USER_OID, Oid};
 
 /// Nodes that are deparsed in the order in which they are stored.
 const IN_ORDER: &[&str] = &[

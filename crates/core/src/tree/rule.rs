@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::caller::FIRST_USER_OID;
 use super::outline::EQUALS;
 use super::{Tree, parse};
-use crate::server::Oid;
+use crate::server::{FIRST_USER_OID, Oid};
 
 #[derive(Clone, Copy)]
 pub enum Write {

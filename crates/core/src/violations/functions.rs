@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::graph::{self, Edges};
-use crate::server::{Oid, Query, Server, on_snapshot, select};
+use crate::server::{Oid, Query, Server, select_now};
 use crate::tokens::{Token, tokens};
 use crate::{body, tree};
 
@@ -44,8 +44,7 @@ impl Doubted {
 }
 
 fn load(server: &mut dyn Server) -> Result<HashMap<Oid, String>> {
-    let rows: Vec<Row> =
-        on_snapshot(server, |server| select(server, Query::new(include_str!("functions.sql"))))?;
+    let rows: Vec<Row> = select_now(server, Query::new(include_str!("functions.sql")))?;
     let by_name = rows.iter().into_group_map_by(|row| &*row.name);
     let named = |name: &String| by_name.get(&**name).into_iter().flatten();
     let (mut doubted, mut failing, mut catching, mut callers) =

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::server::{Oid, Query, Server, on_snapshot, select};
+use crate::server::{Oid, Query, Server, select_now};
 use crate::tree::{self, Comparisons};
 
 /// Operands are written more than once, so nested comparisons multiply.
@@ -46,7 +46,7 @@ pub fn write_out(server: &mut dyn Server, trees: &str, texts: Vec<&mut String>) 
         return Ok(());
     }
     let query = Query::new(include_str!("operators.sql")).oids(found.operators.iter().copied());
-    let known: Vec<Operator> = on_snapshot(server, |server| select(server, query))?;
+    let known: Vec<Operator> = select_now(server, query)?;
     let known: HashMap<Oid, &Operator> =
         known.iter().filter(|it| it.can_be_named).map(|it| (it.oid, it)).collect();
     let operators: Option<Vec<&Operator>> =

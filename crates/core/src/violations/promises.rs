@@ -53,9 +53,7 @@ pub(super) enum What {
 pub fn promises(server: &mut dyn Server, schemas: &Schemas, all: bool) -> Result<Vec<Promise>> {
     let request = Request { schemas: schemas.clone(), ..Request::default() };
     scan(server, &request, |server, Scan { mut catalog, mut scope, findings, .. }| {
-        if !scope.missing.is_empty() {
-            return Err(scope.missing.swap_remove(0));
-        }
+        scope.require_all()?;
         if all {
             load::all_promises(server, &scope, &mut catalog)?;
         }

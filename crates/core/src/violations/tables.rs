@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::{DataServer, RunAs};
 use crate::error::{Error, Result};
-use crate::server::{Oid, Query, Server, on_snapshot, select};
+use crate::server::{Oid, Query, Server, on_snapshot, select, select_now};
 
 #[derive(Deserialize)]
 pub struct Table {
@@ -29,7 +29,7 @@ impl Table {
     pub fn lock(server: &mut dyn DataServer, oid: Oid, with_children: bool) -> Result<Table> {
         let query = Query::new(include_str!("table.sql")).text(&*oid.to_string());
         let query = query.oids(server.lock(oid, with_children)?).text(&*with_children.to_string());
-        let table = on_snapshot(server, |server| select(server, query))?.pop();
+        let table = select_now(server, query)?.pop();
         table.ok_or_else(|| Error::CannotExamine("the table was dropped meanwhile".into()))
     }
 }

@@ -130,14 +130,11 @@ pub struct Choice<'a> {
 /// A waiver for each finding that a scan shows now. It is an error if an object is asked for that has none, waived
 /// or not.
 pub fn to_waive_all(server: &mut dyn Server, request: &Request, choice: &Choice) -> Result<Change> {
-    let kind = choice.kind.map(|name| Kind::named(name).ok_or_else(|| Error::UnknownKind(name.into())));
-    let kind = kind.transpose()?;
+    let kind = choice.kind.map(Kind::parse).transpose()?;
     let is_of_kind = |other: Kind| kind.is_none_or(|kind| kind == other);
     let is_named = |printed: &str| choice.object.is_none_or(|typed| name::same(typed, printed));
     scan(server, request, |server, mut scan| {
-        if !scan.scope.missing.is_empty() {
-            return Err(scan.scope.missing.swap_remove(0));
-        }
+        scan.scope.require_all()?;
         spell_as_printed(&mut scan);
         let (stored, mut drafts) = (&scan.catalog.waivers, Drafts::default());
         let StoredRules { audits, stale } =

@@ -22,7 +22,7 @@ use crate::error::Result;
 use crate::grants::{Audit, Object, Run, Violation, WrongPrivilege};
 use crate::name;
 use crate::scan::Scan;
-use crate::server::{Server, on_snapshot, select};
+use crate::server::{Server, select_now};
 use covers::Covers;
 
 /// What a waiver covers: all that its finding was when it was made.
@@ -56,7 +56,7 @@ pub(crate) fn stored(server: &mut dyn Server) -> Result<Vec<StoredWaiver>> {
     if !Installation::load(server)?.may_have(Declarations::Waivers) {
         return Ok(Vec::new());
     }
-    on_snapshot(server, |server| select(server, StoredWaiver::query()))
+    select_now(server, StoredWaiver::query())
 }
 
 impl Waiver {

@@ -28,11 +28,7 @@ impl<'a> Target<'a> {
         if [kind, object, relation.unwrap_or_default()].iter().any(|name| name.len() > MOST_NAME_BYTES) {
             return Err(Error::TooLarge(format!("a waiver's names are limited to {MOST_NAME_BYTES} bytes")));
         }
-        Ok(Target {
-            kind: Kind::named(kind).ok_or_else(|| Error::UnknownKind(kind.into()))?,
-            object,
-            relation,
-        })
+        Ok(Target { kind: Kind::parse(kind)?, object, relation })
     }
 
     pub fn to_waive(&self, server: &mut dyn Server, request: &Request) -> Result<Change> {

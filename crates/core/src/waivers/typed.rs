@@ -13,7 +13,7 @@ use crate::scan::Scan;
 
 /// Refuses one that `waive()` could not have made.
 pub fn check(waiver: &StoredWaiver, reason: &str) -> Result<()> {
-    let kind = Kind::named(&waiver.kind).ok_or_else(|| Error::UnknownKind(waiver.kind.clone()))?;
+    let kind = Kind::parse(&waiver.kind)?;
     let is_for_a_role = [waiver.rule.is_some(), waiver.role.is_some()];
     let problem = if kind.is_a_violation() && (is_for_a_role.contains(&false) || waiver.covers.is_empty()) {
         format!("a waiver of {kind} needs a rule, a role, and in covers the privileges")

@@ -11,13 +11,12 @@ use crate::lost::promise::{Element, Key, Promise};
 use crate::lost::syntax::{Node, bare, split};
 
 pub fn judge<'a>(pair: &Pair<'a>, old: &Key) -> Fate<'a> {
-    let columns = |key: &Key| key.elements.iter().flat_map(|it| pair.columns_in(&it.value)).collect_vec();
-    let own = columns(old);
+    let own = pair.key_columns(old);
     let rivals = pair.now.iter().filter_map(|successor| {
         let Promise::Key(new) = &successor.promise else { return None };
         let standing = standing(pair, old, new);
         let took_its_place =
-            successor.is_fresh && columns(new).iter().any(|it| it != RENAMED && own.contains(it));
+            successor.is_fresh && pair.key_columns(new).iter().any(|it| it != RENAMED && own.contains(it));
         (standing == AsStrong || took_its_place).then_some((standing, successor.stated))
     });
     Fate::of_the_best(rivals)
@@ -54,7 +53,7 @@ fn element_standing(pair: &Pair, old: &Key, new: &Element) -> Standing {
         return AsStrong;
     }
     let is_a_bare_column = new.value.is_a_column() && new.comparison.is_none() && operator(new).is_none();
-    let known = old.elements.iter().flat_map(|it| pair.columns_in(&it.value)).collect_vec();
+    let known = pair.key_columns(old);
     if !is_a_bare_column && used.iter().all(|column| known.contains(column)) { Doubtful } else { Weaker }
 }
 

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::policies::Widening;
 use crate::lost::expression::Expression;
 use crate::lost::logic::{imply, terms};
-use crate::lost::promise::{Event, Promise, Sort, Stated, VALUE};
+use crate::lost::promise::{Event, Key, Promise, Sort, Stated, VALUE};
 use crate::lost::snapshot::{Holder, Snapshot, halves};
 
 /// Stands for each column or table that only one side has, since one may be the other under a new name.
@@ -119,6 +119,11 @@ impl<'a> Pair<'a> {
         self.columns(expression.names(halves(self.name).1))
     }
 
+    /// Less those that only its predicate names.
+    pub fn key_columns(&self, key: &Key) -> Vec<String> {
+        key.elements.iter().flat_map(|element| self.columns_in(&element.value)).collect()
+    }
+
     pub fn columns_of(&self, promise: &Promise) -> Vec<String> {
         self.columns(promise.names(halves(self.name).1))
     }
@@ -126,7 +131,7 @@ impl<'a> Pair<'a> {
     /// Whether nothing is left of what it was about.
     pub fn are_all_columns_gone(&self, promise: &Promise) -> bool {
         let columns = match promise {
-            Promise::Key(key) => key.elements.iter().flat_map(|it| self.columns_in(&it.value)).collect(),
+            Promise::Key(key) => self.key_columns(key),
             // These guard whole rows, which are still there.
             Promise::Policy(_) => Vec::new(),
             Promise::Trigger(it) if it.events.contains(&Event::Delete) => Vec::new(),

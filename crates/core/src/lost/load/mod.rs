@@ -12,7 +12,7 @@ use super::Snapshot;
 use crate::error::{Error, Result};
 use crate::load::{Schemas, Scope};
 use crate::scan::require_supported;
-use crate::server::{Query, Server, on_snapshot, on_snapshot_with, select};
+use crate::server::{Query, Server, on_snapshot, on_snapshot_with, select_now};
 use crate::sql::some_of;
 pub(super) use outlines::without_hashes;
 pub(super) use waves::Loaded;
@@ -36,8 +36,8 @@ const MOST_ATTEMPTS: usize = 5;
 impl Snapshot {
     /// A schema that the database lacks is an error.
     pub fn take(server: &mut dyn Server, schemas: &Schemas) -> Result<Snapshot> {
-        let scope = on_snapshot(server, |server| Scope::resolve(server, schemas))?;
-        scope.missing.into_iter().next().map_or_else(|| Snapshot::take_existing(server, schemas), Err)
+        on_snapshot(server, |server| Scope::resolve(server, schemas))?.require_all()?;
+        Snapshot::take_existing(server, schemas)
     }
 
     /// Of those of the schemas that the database has.
@@ -69,8 +69,7 @@ fn locked(server: &mut dyn Server) -> Result<Error> {
         name: String,
     }
 
-    let tables: Vec<Table> =
-        on_snapshot(server, |server| select(server, Query::new(include_str!("locked.sql"))))?;
+    let tables: Vec<Table> = select_now(server, Query::new(include_str!("locked.sql")))?;
     let names = some_of(tables.iter().map(|table| &table.name), 10);
     Ok(Error::Locked(if tables.is_empty() { "a table".into() } else { names }))
 }

@@ -9,7 +9,7 @@ use super::rows::{Column, Constraint, Deparsed, Domain, EventTrigger, Index, Nam
 use crate::catalog::{Catalog, Link, Relation, class, is_system_schema};
 use crate::error::Result;
 use crate::load::{Schemas, Wave};
-use crate::server::{Batch, Oid, Query, Server};
+use crate::server::{Batch, FIRST_USER_OID, Oid, Query, Server};
 
 #[derive(Default)]
 pub struct Loaded {
@@ -90,7 +90,7 @@ impl Loaded {
             );
             batch.run(server, &mut loaded)?;
             types = types.iter().filter_map(|oid| Some(loaded.domains.get(oid)?.base)).collect();
-            if types.is_empty() {
+            if with_every_domain || types.is_empty() {
                 break;
             }
         }
@@ -202,8 +202,6 @@ impl Loaded {
         batch
     }
 }
-
-const FIRST_USER_OID: Oid = 16384;
 
 fn constraints() -> Query {
     Query::new(include_str!("constraints.sql"))
