@@ -2,7 +2,7 @@
 //! except from `recoverably` and `rolled_back`.
 
 use promise_guard_core::error::{Error, Result};
-use promise_guard_core::server::{self, Interrupts, Oid, Query, Rows, Server, Statement};
+use promise_guard_core::server::{self, Oid, Query, Rows, Server, Statement};
 use promise_guard_core::violations::{DataServer, RunAs};
 use serde::de::DeserializeOwned;
 
@@ -67,10 +67,6 @@ impl Server for Spi<'_> {
 
     fn pause(&mut self, time: std::time::Duration) {
         spi::pause(time);
-    }
-
-    fn interrupts(&self) -> Interrupts {
-        Interrupts(super::heap::check_for_interrupts)
     }
 }
 

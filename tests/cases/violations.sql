@@ -226,6 +226,32 @@ RESET session_replication_role;
 SELECT quarantine FROM promise_guard.examine('app.apart') \gexec
 -- holds: SELECT string_agg(site || name, ' ' ORDER BY site) = '1a 3a' FROM t
 
+-- case: quarantine_keeps_the_lowest_primary_key_where_only_the_partitions_have_one
+CREATE TABLE t (site int, name text, id int, "Serial" int, CONSTRAINT once UNIQUE (site, name) DEFERRABLE) PARTITION BY LIST (site);
+CREATE TABLE t1 PARTITION OF t (PRIMARY KEY (id)) FOR VALUES IN (1);
+CREATE TABLE "t, 2" PARTITION OF t FOR VALUES IN (2);
+SET session_replication_role = replica;
+INSERT INTO t VALUES (1, 'a', 2, 1), (1, 'a', 1, 2);
+RESET session_replication_role;
+SELECT quarantine FROM promise_guard.examine('app.once') \gexec
+-- holds: SELECT array_agg(id) = '{1}' FROM t
+ALTER TABLE "t, 2" ADD PRIMARY KEY ("Serial");
+SET session_replication_role = replica;
+INSERT INTO t VALUES (1, 'b', 4, 3), (1, 'b', 3, 4), (2, 'a', 5, 6), (2, 'a', 6, 5);
+RESET session_replication_role;
+SELECT quarantine FROM promise_guard.examine('app.once') \gexec
+-- holds: SELECT array_agg(id ORDER BY id) = '{1,3,6}' FROM t
+
+-- case: quarantine_goes_by_the_primary_key_of_children_if_the_parent_has_its_columns
+CREATE TABLE t (name text CONSTRAINT once UNIQUE, id int);
+CREATE TABLE c1 (PRIMARY KEY (id)) INHERITS (t);
+CREATE TABLE c2 (PRIMARY KEY (id)) INHERITS (t);
+CREATE TABLE c3 (own int PRIMARY KEY) INHERITS (t);
+INSERT INTO c1 VALUES ('a', 2); INSERT INTO c2 VALUES ('a', 1); INSERT INTO c3 VALUES ('a', 3, 0);
+SELECT quarantine FROM promise_guard.examine('app.once') \gexec
+-- holds: SELECT array_agg(id) = '{1}' FROM t
+-- expect: breach uninherited_constraint app.once
+
 -- case: rows_under_another_access_method_are_not_examined
 CREATE FUNCTION handler(internal) RETURNS table_am_handler LANGUAGE internal AS 'heap_tableam_handler';
 CREATE ACCESS METHOD other TYPE TABLE HANDLER handler;

@@ -21,6 +21,7 @@ pub fn install(host: Host) {
     HOST.get_or_init(|| host);
 }
 
+/// Lets a long loop be cancelled.
 pub(crate) fn check_for_interrupts() {
     if let Some(host) = HOST.get() {
         (host.check_for_interrupts)();

@@ -9,7 +9,7 @@ use crate::catalog::{Catalog, Role, StoredRule, StoredWaiver};
 use crate::checks::{self, Checked, Finding};
 use crate::error::{Error, Result};
 use crate::load::{self, Schemas, Scope};
-use crate::server::{Interrupts, Oid, Server, on_snapshot};
+use crate::server::{Oid, Server, on_snapshot};
 
 pub const MAJORS: std::ops::RangeInclusive<u32> = 13..=19;
 
@@ -64,11 +64,11 @@ impl Scan {
     }
 
     /// The findings that a new role would get through, with no more than what PUBLIC has.
-    pub(crate) fn open_to_public(&self, interrupts: Interrupts) -> Vec<Finding> {
+    pub(crate) fn open_to_public(&self) -> Vec<Finding> {
         let (mut rows, stranger) = (self.catalog.roles.clone(), Oid::MAX);
         rows.roles.push(Role { oid: stranger, ..Role::default() });
         let roles = Roles::new(&rows);
-        let cx = Context::new(&self.catalog, &roles, Activities::default(), interrupts);
+        let cx = Context::new(&self.catalog, &roles, Activities::default());
         let mut findings = checks::run(&cx, &self.scope).findings;
         findings.retain(|it| it.extent.grantees.as_ref().is_some_and(|set| roles.contains(set, stranger)));
         findings
@@ -105,7 +105,7 @@ pub fn scan<T>(
             catalog.grant_rules.extend(rules);
             let roles = Roles::new(&catalog.roles);
             let Checked { mut findings, left_out, .. } =
-                checks::run(&Context::new(&catalog, &roles, activities, server.interrupts()), &scope);
+                checks::run(&Context::new(&catalog, &roles, activities), &scope);
             findings.extend(request.lost.iter().cloned());
             work(server, Scan { catalog, scope, findings, left_out, roles }).map(Some)
         })?;

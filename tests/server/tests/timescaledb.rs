@@ -122,6 +122,27 @@ fn a_compressed_chunk_is_an_error_in_both_hosts_and_stops_an_older_quarantine() 
     lab.refuses(&quarantine, &reason);
 }
 
+#[test]
+fn rows_outside_the_chunks_are_an_error_in_both_hosts_and_stop_an_older_quarantine() {
+    let mut lab = Lab::new();
+    lab.admin.run(ADD_AN_ORPHAN);
+    let quarantine = lab.examine("quarantine", "app.of_a_reading");
+    let restoring = |statement: &str| format!("SET LOCAL timescaledb.restoring = on; {statement}");
+    lab.admin.run(&restoring("INSERT INTO readings VALUES ('2020-01-01', 2, 2, 2)"));
+    assert_eq!(lab.admin.value("SELECT count(*) FROM readings"), "3");
+    let reason = "app.readings has rows outside its chunks, which queries do not see";
+    for promise in ["app.of_a_reading", "app.readings_pkey", "app.positive"] {
+        assert_eq!(lab.examine("violations, quarantine, error", promise), format!("||{reason}"));
+    }
+    lab.cluster.violations_agree("postgres").unwrap();
+    lab.refuses(&quarantine, &reason.replace("app.", ""));
+
+    lab.admin.run(&restoring("DELETE FROM ONLY readings"));
+    assert_eq!(lab.examine("violations", "app.of_a_reading"), "1");
+    lab.login("app").run(&quarantine);
+    assert_eq!(lab.admin.run("SELECT id FROM quarantine_notes"), ["3"]);
+}
+
 /// No server to be had has a custom scan that hides rows, so this takes one of TimescaleDB's off the statement's list.
 #[test]
 fn a_quarantine_stops_at_a_custom_scan_that_it_does_not_know() {

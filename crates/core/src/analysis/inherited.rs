@@ -6,7 +6,8 @@ use itertools::Itertools;
 
 use super::keys::Keys;
 use crate::catalog::{Catalog, Constraint};
-use crate::server::{Interrupts, Oid};
+use crate::host;
+use crate::server::Oid;
 use crate::sql::Ident;
 use crate::tree::{self, Tree};
 
@@ -31,7 +32,7 @@ enum Child {
     IsStricter,
 }
 
-pub fn promises(keys: &Keys, interrupts: Interrupts) -> Vec<Inherited> {
+pub fn promises(keys: &Keys) -> Vec<Inherited> {
     let catalog = keys.catalog;
     let (mut found, mut copies) = (Vec::new(), HashSet::new());
     for parent in catalog.inheritance_parents().map(|parent| parent.oid) {
@@ -42,7 +43,7 @@ pub fn promises(keys: &Keys, interrupts: Interrupts) -> Vec<Inherited> {
             continue;
         }
         let mut judge = |promise: Promise, how: &dyn Fn(Oid) -> Child| {
-            interrupts.check();
+            host::check_for_interrupts();
             let mut lacking = Vec::new();
             for &child in &children {
                 match how(child) {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::builds::{Activities, Activity, Suffix, reindex_suffix};
 use super::keys::Keys;
 use crate::catalog::{Catalog, Index, RelationKind};
-use crate::server::{Interrupts, Oid};
+use crate::host;
+use crate::server::Oid;
 
 /// The invalid indexes of a partition tree count as one, the topmost.
 pub struct InvalidIndex<'a> {
@@ -21,7 +22,7 @@ pub struct InvalidIndex<'a> {
     pub unguarded: Vec<Oid>,
 }
 
-pub fn find<'a>(keys: &Keys<'a>, activities: &Activities, interrupts: Interrupts) -> Vec<InvalidIndex<'a>> {
+pub fn find<'a>(keys: &Keys<'a>, activities: &Activities) -> Vec<InvalidIndex<'a>> {
     let catalog = keys.catalog;
     let invalid_parent = |index: &&Index| {
         let parent = catalog.indexes.get(*catalog.inheritance.parents(index.oid).first()?);
@@ -36,7 +37,7 @@ pub fn find<'a>(keys: &Keys<'a>, activities: &Activities, interrupts: Interrupts
 
     trees.retain(|top, _| activities.get(top) != Some(&Activity::Finished));
     let judge = |(top, leaves): (Oid, Vec<Oid>)| {
-        interrupts.check();
+        host::check_for_interrupts();
         let (index, activity) = (&catalog.indexes[top], activities.get(&top).cloned());
         let is_leftover = is_plain(index) && is_leftover(catalog, index);
         let is_doubted = index.is_key() && !is_leftover && activity.is_none();

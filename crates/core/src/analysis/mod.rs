@@ -18,7 +18,6 @@ pub mod triggers;
 use std::cell::OnceCell;
 
 use crate::catalog::Catalog;
-use crate::server::Interrupts;
 use builds::Activities;
 use invalid_indexes::InvalidIndex;
 use keys::Keys;
@@ -29,7 +28,6 @@ use row_security::RowSecurity;
 /// All that a check sees.
 pub struct Context<'a> {
     pub catalog: &'a Catalog,
-    pub interrupts: Interrupts,
     pub roles: &'a Roles,
     pub logins: Logins,
     pub keys: Keys<'a>,
@@ -39,15 +37,9 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(
-        catalog: &'a Catalog,
-        roles: &'a Roles,
-        activities: Activities,
-        interrupts: Interrupts,
-    ) -> Context<'a> {
+    pub fn new(catalog: &'a Catalog, roles: &'a Roles, activities: Activities) -> Context<'a> {
         Context {
             catalog,
-            interrupts,
             logins: Logins::new(catalog, roles),
             roles,
             keys: Keys::new(catalog),
@@ -58,12 +50,10 @@ impl<'a> Context<'a> {
     }
 
     pub fn invalid_indexes(&self) -> &[InvalidIndex<'a>] {
-        self.invalid_indexes
-            .get_or_init(|| invalid_indexes::find(&self.keys, &self.activities, self.interrupts))
+        self.invalid_indexes.get_or_init(|| invalid_indexes::find(&self.keys, &self.activities))
     }
 
     pub fn row_security(&self) -> &RowSecurity<'a> {
-        self.row_security
-            .get_or_init(|| RowSecurity::new(self.catalog, self.roles, &self.logins, self.interrupts))
+        self.row_security.get_or_init(|| RowSecurity::new(self.catalog, self.roles, &self.logins))
     }
 }

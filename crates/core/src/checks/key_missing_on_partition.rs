@@ -7,6 +7,7 @@ use super::{Documentation, Draft, Report, Subject};
 use crate::analysis::Context;
 use crate::analysis::own_keys::{own_keys, uneven_families};
 use crate::catalog::RelationKind;
+use crate::host;
 
 pub const DOCUMENTATION: Documentation = Documentation {
     summary: "A partition lacks a unique key that most of its siblings, and at least two, have.",
@@ -28,7 +29,7 @@ pub fn check(cx: &Context, report: &mut Report) {
             .flat_map(|leaf| own_keys(catalog, *leaf).map(move |it| (cx.keys.of(it), (leaf, it.oid))));
         let (mut lacking, mut examples) = (BTreeSet::new(), Vec::new());
         for (key, indexes) in keys.into_group_map() {
-            cx.interrupts.check();
+            host::check_for_interrupts();
             let holders = indexes.iter().unique_by(|(leaf, _)| leaf).count();
             if holders >= 2 && holders * 2 > leaves.len() {
                 // One that is invalid, or still being built, is another kind's.

@@ -6,6 +6,7 @@ use super::wording::{schemas_of, validate};
 use super::{Documentation, Draft, Fix, Report, Subject};
 use crate::analysis::Context;
 use crate::catalog::{Catalog, Constraint};
+use crate::host;
 use crate::server::Oid;
 use crate::sql::literal;
 
@@ -33,7 +34,7 @@ pub fn check(cx: &Context, report: &mut Report) {
     }
 
     for key in catalog.constraints.iter().filter(|key| key.is_declared_foreign_key() && key.is_enforced) {
-        cx.interrupts.check();
+        host::check_for_interrupts();
         let lacking = |root: Oid, is_referencing: bool| {
             let leaves =
                 catalog.partition_tree(root).into_iter().filter(|table| !catalog.is_partitioned(*table));

@@ -16,6 +16,7 @@ use report::{Draft, Report};
 
 use crate::analysis::Context;
 use crate::error::{Error, Result};
+use crate::host;
 use crate::load::Scope;
 
 /// A kind's section in docs/kinds.md.
@@ -178,7 +179,7 @@ pub struct Checked {
 pub fn run(cx: &Context, scope: &Scope) -> Checked {
     let mut checked = Checked::default();
     for (kind, check) in CHECKS {
-        cx.interrupts.check();
+        host::check_for_interrupts();
         check(cx, &mut Report::new(cx.catalog, scope, *kind, &mut checked));
     }
     checked

@@ -9,6 +9,7 @@ use super::{Documentation, Draft, Report};
 use crate::analysis::Context;
 use crate::analysis::shared_sets::Set;
 use crate::catalog::{Catalog, Clause, Grant, Policy, Privilege, Relation};
+use crate::host;
 use crate::tree::{Asks, Rows};
 
 pub const DOCUMENTATION: Documentation = Documentation {
@@ -31,7 +32,7 @@ const ACTS: [(Clause, &str); 4] = [
 pub fn check(cx: &Context, report: &mut Report) {
     let mut found = Vec::new();
     for table in cx.catalog.protected_tables() {
-        cx.interrupts.check();
+        host::check_for_interrupts();
         let policies = cx
             .catalog
             .policies

@@ -6,6 +6,7 @@ use super::{Documentation, Draft, Fix, Report, Subject};
 use crate::analysis::row_security::Bypass;
 use crate::analysis::{Context, families};
 use crate::catalog::{Privilege, Relation};
+use crate::host;
 use crate::server::Oid;
 
 pub const DOCUMENTATION: Documentation = Documentation {
@@ -22,7 +23,7 @@ pub const DOCUMENTATION: Documentation = Documentation {
 pub fn check(cx: &Context, report: &mut Report) {
     let catalog = cx.catalog;
     for family in families::of(catalog, catalog.tables_with_idle_policies()) {
-        cx.interrupts.check();
+        host::check_for_interrupts();
         let relatives = catalog.inheritance.with_relatives(family.tables().map(|table| table.oid));
         let is_open = |table: &Oid| {
             !catalog.relation(*table).has_row_security && !catalog.relation(*table).is_temporary()

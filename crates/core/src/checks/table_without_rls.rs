@@ -7,6 +7,7 @@ use crate::analysis::Context;
 use crate::analysis::roles::RoleSet;
 use crate::analysis::shared_sets::Set;
 use crate::catalog::{Clause, FEWEST_PROTECTED_TABLES, Manager, Privilege, Relation};
+use crate::host;
 
 pub const DOCUMENTATION: Documentation = Documentation {
     summary: "A table has no row security, among tables that do.",
@@ -93,7 +94,7 @@ fn mostly_under_policies(
     }
     let mut by_role: HashMap<u32, (usize, isize)> = HashMap::default();
     for (set, (with_policies, lead)) in by_set {
-        cx.interrupts.check();
+        host::check_for_interrupts();
         for role in sets.get(set).iter() {
             let sum = by_role.entry(role).or_default();
             *sum = (sum.0 + with_policies, sum.1 + lead);

@@ -12,6 +12,7 @@ use crate::analysis::families::{self, Family};
 use crate::analysis::roles::RoleSet;
 use crate::analysis::row_security::Bypass;
 use crate::catalog::Relation;
+use crate::host;
 use crate::server::Oid;
 
 pub const DOCUMENTATION: Documentation = Documentation {
@@ -32,7 +33,7 @@ pub fn check(cx: &Context, report: &mut Report) {
     let unforced = catalog.protected_tables().filter(|table| !table.forces_row_security);
     let mut by_owner: HashMap<_, Arc<RoleSet>> = HashMap::default();
     for family in families::of(catalog, unforced) {
-        cx.interrupts.check();
+        host::check_for_interrupts();
         let owner = cx.roles.name(family.root.owner);
         let also = if family.partitions.is_empty() { "" } else { "; it is not forced either on" };
         let owners = family.tables().map(|table| table.owner).collect();

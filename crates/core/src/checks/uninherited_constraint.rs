@@ -20,7 +20,7 @@ pub const DOCUMENTATION: Documentation = Documentation {
 
 pub fn check(cx: &Context, report: &mut Report) {
     let catalog = cx.catalog;
-    for Inherited { promise, parent, mut lacking } in inherited::promises(&cx.keys, cx.interrupts) {
+    for Inherited { promise, parent, mut lacking } in inherited::promises(&cx.keys) {
         let (subject, what) = match promise {
             Promise::Key(index) => (Subject::Index(index), "key"),
             Promise::ForeignKey(key) => (Subject::Constraint(key), "foreign key"),

@@ -5,6 +5,7 @@ use super::{Documentation, Draft, Report, Severity, Subject};
 use crate::analysis::shared_sets::Set;
 use crate::analysis::{Context, triggers};
 use crate::catalog::{Catalog, Privilege, Trigger};
+use crate::host;
 use crate::server::Oid;
 
 pub const DOCUMENTATION: Documentation = Documentation {
@@ -21,7 +22,7 @@ pub const DOCUMENTATION: Documentation = Documentation {
 pub fn check(cx: &Context, report: &mut Report) {
     let catalog = cx.catalog;
     for (trigger, mut commands) in triggers::not_passed_down(catalog) {
-        cx.interrupts.check();
+        host::check_for_interrupts();
         // A child's copy is judged with the parent's.
         let above =
             catalog.inheritance.with_ancestors(catalog.inheritance.parents(trigger.table).iter().copied());

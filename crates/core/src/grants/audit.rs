@@ -19,6 +19,7 @@ use super::views::Blocked;
 use crate::analysis::roles::{RoleSet, Via};
 use crate::catalog::{Grant, PUBLIC, Privilege};
 use crate::checks::Kind;
+use crate::host;
 use crate::object_type::{ObjectType, Unknown};
 use crate::server::Oid;
 
@@ -128,7 +129,7 @@ impl Audit {
             self.selection.objects.chunk_by(|a, b| self.are_alike(a, b)).map(<[_]>::len).collect_vec();
         let mut start = 0;
         lengths.into_iter().filter_map(move |length| {
-            audit.privileges.interrupts.check();
+            host::check_for_interrupts();
             let objects = &audit.selection.objects[start..][..length];
             start += length;
             let (offenders, individual) = match audit.rule.mode {

@@ -17,6 +17,7 @@ use crate::analysis::logins::starting_roles;
 use crate::analysis::roles::{RoleSet, Roles};
 use crate::catalog::{AclItem, Grants, Privilege, RoleRows, StoredSetting};
 use crate::error::Result;
+use crate::host;
 use crate::load::Schemas;
 use crate::object_type::ObjectType;
 use crate::server::{Batch, Oid, Query, Server};
@@ -59,7 +60,7 @@ pub fn audits(server: &mut dyn Server, rules: Vec<Rule>, narrowing: Narrowing) -
     let mut selections = Vec::new();
     let mut wanted: HashMap<ObjectType, RoaringBitmap> = HashMap::new();
     for rule in &rules {
-        server.interrupts().check();
+        host::check_for_interrupts();
         let selection = select(rule, &objects, &families, narrowing);
         let oids = || selection.objects.iter().map(|object| object.oid);
         let of_its_type = wanted.entry(rule.objects.object_type).or_default();
@@ -83,12 +84,7 @@ pub fn audits(server: &mut dyn Server, rules: Vec<Rule>, narrowing: Narrowing) -
     batch.run(server, &mut grants)?;
 
     let starts_as = starting_roles(&settings, &roles, &roles.logins).into_iter().collect();
-    let interrupts = server.interrupts();
-    Ok(assemble(
-        rules,
-        selections,
-        Rc::new(Privileges { roles, starts_as, families, views, grants, interrupts }),
-    ))
+    Ok(assemble(rules, selections, Rc::new(Privileges { roles, starts_as, families, views, grants })))
 }
 
 fn fetch(server: &mut dyn Server, rules: &[Rule], narrowing: Narrowing) -> Result<Rows> {

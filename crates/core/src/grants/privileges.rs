@@ -10,7 +10,7 @@ use super::views::Views;
 use crate::analysis::roles::{RoleSet, Roles, Via};
 use crate::catalog::{Grant, Grants, Privilege};
 use crate::object_type::{ObjectType, Sort, Unknown};
-use crate::server::{Interrupts, Oid};
+use crate::server::Oid;
 
 pub struct Privileges {
     pub roles: Roles,
@@ -19,7 +19,6 @@ pub struct Privileges {
     pub families: Families,
     pub views: Views,
     pub grants: HashMap<ObjectType, Grants>,
-    pub interrupts: Interrupts,
 }
 
 impl Privileges {

@@ -10,6 +10,7 @@ use super::privileges::Privileges;
 use crate::analysis::roles::RoleSet;
 use crate::catalog::{Options, Privilege};
 use crate::graph;
+use crate::host;
 use crate::object_type::ObjectType;
 use crate::server::{Oid, Query};
 use crate::sql::Ident;
@@ -92,7 +93,7 @@ impl Blocked {
         let mut blocked = Blocked { privilege, by_view: HashMap::default() };
         let sources = |view: Oid| privileges.views.sources(view, privilege);
         for view in graph::in_order(relations, |view| sources(view).map(|it| it.source)).into_iter().rev() {
-            privileges.interrupts.check();
+            host::check_for_interrupts();
             let mut roles = RoleSet::new();
             for source in sources(view) {
                 roles |= blocked.at(privileges, source, among);

@@ -13,8 +13,9 @@ use super::snapshot::{Holder, Snapshot, halves};
 use super::write::{line, phrase};
 use crate::checks::{Extent, Finding, Kind, Severity, Subject};
 use crate::error::{Error, Result};
+use crate::host;
 use crate::load::Schemas;
-use crate::server::{Interrupts, Server};
+use crate::server::Server;
 use crate::sql::{some_of, start_of};
 use crate::steps::{self, MAX_STEPS};
 
@@ -42,10 +43,9 @@ pub fn compare(
     schemas: &Schemas,
     server: Option<&mut dyn Server>,
 ) -> Result<Comparison> {
-    let interrupts = server.as_ref().map_or(Interrupts(|| {}), |server| server.interrupts());
     let old = &*old.fitted_to(new);
     let new = &*new.with_unlisted_tables(old);
-    let mut difference = difference(old, new, schemas, interrupts);
+    let mut difference = difference(old, new, schemas);
     let mut room = Room(MAX_FINDING_BYTES);
     let mut findings: Vec<_> =
         difference.gone.iter().map(|(name, it)| room.admit(gone(name, it))).try_collect()?;
@@ -71,7 +71,7 @@ pub fn compare(
     let mut by_name: BTreeMap<_, Finding> = BTreeMap::new();
     let last_step = steps::spent() + max_steps;
     for loss in &difference.losses {
-        interrupts.check();
+        host::check_for_interrupts();
         let mut finding = finding(loss, existing);
         let target = if let Promise::ForeignKey(key) = &loss.stated.promise {
             restored.get(&*key.target)

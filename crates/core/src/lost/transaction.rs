@@ -88,7 +88,7 @@ pub fn lost_in_transaction(
     replaced.leave_out_successors(&mut earlier, &later);
     replaced.leave_out_broken([(&mut *before, &mut earlier), (&mut *after, &mut later)])?;
     let earlier = earlier.sorted();
-    let difference = difference(&earlier, &later, &Schemas::default(), after.interrupts());
+    let difference = difference(&earlier, &later, &Schemas::default());
     let redirected = difference.losses.iter().filter(|loss| matches!(loss.fate, Fate::Redirected(_)));
     let existing = Existing::ask(after, redirected.flat_map(questions))?;
 

@@ -4,6 +4,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Query, Rows, Server};
 use crate::error::Result;
+use crate::host;
 
 type Store<'a, State> = Box<dyn FnMut(&mut State, &Rows) -> Result<()> + 'a>;
 
@@ -48,7 +49,7 @@ impl<'a, State> Batch<'a, State> {
         let (statements, stores): (Vec<_>, Vec<_>) =
             self.queries.into_iter().map(|(query, store)| (query.for_major(major), store)).unzip();
         for (rows, mut store) in server.fetch(&statements)?.into_iter().zip(stores) {
-            server.interrupts().check();
+            host::check_for_interrupts();
             store(state, &rows)?;
         }
         Ok(())

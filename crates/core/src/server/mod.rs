@@ -38,20 +38,6 @@ pub trait Server {
     fn pause(&mut self, time: Duration) {
         std::thread::sleep(time);
     }
-
-    fn interrupts(&self) -> Interrupts {
-        Interrupts(|| {})
-    }
-}
-
-/// Lets a long loop be cancelled. Inside the server a pending cancel unwinds from here, as does too much memory.
-#[derive(Clone, Copy)]
-pub struct Interrupts(pub fn());
-
-impl Interrupts {
-    pub fn check(self) {
-        (self.0)();
-    }
 }
 
 /// What every read of the catalogs runs under, so that neither its answer nor its cost depends on the caller.

@@ -189,7 +189,8 @@ impl Promise {
                 check(Some(constraint), None)?.on_columns(&part.columns).map_err(Error::CannotExamine)?,
             ),
             What::Key { index } => {
-                let mut key: Key = describe(server, about(include_str!("key.sql"), index))?;
+                let query = about(include_str!("key.sql"), index).oids(tables[0].oids.iter().copied());
+                let mut key: Key = describe(server, query)?;
                 key.source = source;
                 let (trees, texts) = key.expressions();
                 operators::write_out(server, trees, texts)?;
@@ -216,13 +217,13 @@ impl Promise {
         listing: &mut Listing,
     ) -> Result<Tally> {
         let mut tables = vec![Table::lock(server, part.table, self.with_children)?];
-        if let What::ForeignKey { referenced, is_partitioned, spans_children, .. } = self.what {
+        if let What::ForeignKey { referenced, is_partitioned, .. } = self.what {
             tables.push(Table::lock(server, referenced, is_partitioned)?);
-            if spans_children {
+            if self.spans_children {
                 tables.push(Table::lock(server, referenced, true)?);
             }
         }
-        hidden::require_plain_storage(server, &tables)?;
+        let hypertables = hidden::require_plain_storage(server, &tables)?;
         let search = self.search(server, part, &tables)?;
         let runs_code = tables::runs_code(server, search.trees())?;
         listing.runs_code |= runs_code;
@@ -264,6 +265,9 @@ impl Promise {
         if !matches!(reader, RunAs::Owner(_)) && tables[0].can_refuse_views {
             // The query names the table. Renaming its schema just now must not put a view in its place.
             settings.push(("restrict_nonsystem_relation_kind", "view"));
+        }
+        for hypertable in &hypertables {
+            hidden::require_rows_in_chunks(server, reader, &settings, hypertable)?;
         }
         hidden::require_plain_plan(server, reader, &settings, query())?;
         server

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::graph::{self, Edges};
+use crate::host;
 use crate::server::limits::TOO_LARGE;
 use crate::server::{Oid, Query, Server, select_now};
 use crate::tokens::{Token, tokens};
@@ -68,7 +69,7 @@ fn load(server: &mut dyn Server) -> Result<HashMap<Oid, String>> {
         (Vec::new(), Vec::new(), Vec::new(), Edges::default());
     let functions = || rows.iter().filter_map(|row| Some((row.oid?, row)));
     for (oid, row) in functions() {
-        server.interrupts().check();
+        host::check_for_interrupts();
         let called = row.tree.as_deref().map_or(Some(BTreeSet::new()), calls);
         let Some(called) = called.filter(|_| row.source.as_deref() != Some(TOO_LARGE)) else {
             doubted.push(oid);

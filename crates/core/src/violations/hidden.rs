@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::tables::Table;
 use super::{DataServer, RunAs};
-use crate::catalog::TimescaleDb;
+use crate::catalog::{Hypertable, TimescaleDb};
 use crate::error::{Error, Result};
 use crate::server::{Oid, Query, Server, Statement, on_snapshot, select};
 
@@ -20,8 +20,11 @@ pub const TRANSPARENT_NODES: [&str; 4] =
 pub const IN_STORAGE: &str = include_str!("hidden.sql");
 pub const IN_CHUNKS: &str = include_str!("hidden_chunks.sql");
 
-/// `tables` are a promise's own, and the one that it references.
-pub fn require_plain_storage(server: &mut dyn Server, tables: &[Table]) -> Result<()> {
+/// Follows the name of a hypertable. TimescaleDB lets rows stay there while `timescaledb.restoring` is on.
+pub const HAS_ROWS_OUTSIDE_CHUNKS: &str = "has rows outside its chunks, which queries do not see";
+
+/// `tables` are a promise's own, and the one that it references. Returns the names of the hypertables among them.
+pub fn require_plain_storage(server: &mut dyn Server, tables: &[Table]) -> Result<Vec<String>> {
     #[derive(Deserialize)]
     struct Hidden {
         reason: String,
@@ -33,6 +36,7 @@ pub fn require_plain_storage(server: &mut dyn Server, tables: &[Table]) -> Resul
             .oids(tables.iter().flat_map(|table| &table.oids).copied())
             .text(&*referenced.to_string())
     };
+    let mut hypertables: Vec<Hypertable> = Vec::new();
     let hidden = on_snapshot(server, |server| {
         let mut found: Vec<Hidden> = select(server, query(IN_STORAGE))?;
         if tables.iter().any(|table| table.has_relatives)
@@ -42,10 +46,29 @@ pub fn require_plain_storage(server: &mut dyn Server, tables: &[Table]) -> Resul
                 return Ok(Some("the views of timescaledb_information are needed to find every row".into()));
             }
             found.extend(select(server, query(IN_CHUNKS))?);
+            hypertables = select(server, Hypertable::query())?;
         }
         Ok(found.pop().map(|hidden| hidden.reason))
     })?;
-    hidden.map_or(Ok(()), |reason| Err(Error::CannotExamine(reason)))
+    let among = tables.iter().filter(|table| hypertables.iter().any(|it| it.oid == table.oid));
+    match hidden {
+        Some(reason) => Err(Error::CannotExamine(reason)),
+        None => Ok(among.map(|table| table.name.clone()).collect()),
+    }
+}
+
+/// No catalog tells, and the size of the file cannot: its rows may be dead.
+pub fn require_rows_in_chunks(
+    server: &mut dyn DataServer,
+    role: RunAs,
+    settings: &[(&str, &str)],
+    hypertable: &str,
+) -> Result<()> {
+    let sql = format!("SELECT true FROM ONLY {hypertable} LIMIT 1");
+    match server.read(role, settings, Statement { sql, arguments: Vec::new() })?.first_value() {
+        Some(_) => Err(Error::CannotExamine(format!("{hypertable} {HAS_ROWS_OUTSIDE_CHUNKS}"))),
+        None => Ok(()),
+    }
 }
 
 /// Plans the query as `DataServer::read` would run it.

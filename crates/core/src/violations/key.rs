@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::search::{Column, Reader, Search, one_by_one, scan};
+use crate::sql::array_literal;
 
 #[derive(Deserialize)]
 pub struct Key {
@@ -13,8 +14,16 @@ pub struct Key {
     nulls_conflict: bool,
     is_temporal: bool,
     columns: Vec<KeyColumn>,
-    /// The columns of the table's primary key, which decide which of the conflicting rows stays.
-    primary_key: Vec<Column>,
+    primary_keys: Vec<PrimaryKey>,
+}
+
+/// One list of columns, and those of the tables in hand whose primary key it is.
+#[derive(Deserialize)]
+struct PrimaryKey {
+    columns: Vec<String>,
+    tables: Vec<String>,
+    /// Whether the index's own table is among them.
+    is_own: bool,
 }
 
 #[derive(Deserialize)]
@@ -58,17 +67,34 @@ impl Key {
         (0..self.columns.len()).map(|n| format!("k{n}")).collect::<Vec<_>>().join(", ")
     }
 
+    /// The values that decide which of the conflicting rows stays. Where the table has no primary key and its
+    /// partitions or children have different ones, each row goes by that of its own table.
+    fn primary_key(&self) -> Vec<Column> {
+        let column = |expression: String| Column { label: String::new(), expression };
+        let common = self.primary_keys.iter().find(|key| key.is_own || self.primary_keys.len() == 1);
+        if let Some(key) = common {
+            return key.columns.iter().cloned().map(column).collect();
+        }
+        let values = self.primary_keys.iter().flat_map(|key| {
+            let tables = format!("{}::pg_catalog.regclass[]::pg_catalog.oid[]", array_literal(&key.tables));
+            key.columns.iter().map(move |name| {
+                format!("CASE WHEN tableoid OPERATOR(pg_catalog.=) ANY ({tables}) THEN {name} END")
+            })
+        });
+        values.map(column).collect()
+    }
+
     fn candidates(&self, reader: Reader) -> String {
         // Opaque to the planner, which could otherwise take the rows from this very index.
         let predicate = self.predicate.as_ref().map(|predicate| format!("coalesce({predicate}, false)"));
-        let primary_key = self.primary_key.iter().filter(|_| reader == Reader::User);
-        let columns: Vec<&Column> = self.columns().into_iter().chain(primary_key).collect();
+        let primary_key = if reader == Reader::User { self.primary_key() } else { Vec::new() };
+        let columns: Vec<&Column> = self.columns().into_iter().chain(&primary_key).collect();
         scan(&columns, &self.source, predicate.as_deref(), reader)
     }
 
     /// The order of conflicting rows, of which the first stays. An UPDATE moves a row, so its address only breaks ties.
     fn precedence(&self) -> Vec<String> {
-        let primary_key = (0..self.primary_key.len()).map(|n| format!("k{}", self.columns.len() + n));
+        let primary_key = (0..self.primary_key().len()).map(|n| format!("k{}", self.columns.len() + n));
         primary_key.chain(["tableoid".into(), "ctid".into()]).collect()
     }
 

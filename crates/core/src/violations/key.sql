@@ -1,13 +1,18 @@
--- Unique or exclusion index $1: each key as the index compares it.
+-- Unique or exclusion index $1: each key as the index compares it. $2 lists its table and the children in hand.
 SELECT CASE WHEN NOT @is_large_tree(i.indpred) THEN pg_get_expr(i.indpred, i.indrelid) END AS predicate,
        concat(@tree(i.indexprs), @tree(i.indpred)) AS trees,
        i.indnullsnotdistinct AS nulls_conflict, -- since 15
        false AS nulls_conflict, -- until 14
        i.indisunique AND i.indisexclusion AS is_temporal,
-       (SELECT json_agg(json_build_object('label', attname, 'expression', quote_ident(attname)) ORDER BY n)
-        FROM pg_index p CROSS JOIN generate_series(0, p.indnkeyatts - 1) AS n
-        JOIN pg_attribute ON attrelid = p.indrelid AND attnum = p.indkey[n]
-        WHERE p.indrelid = i.indrelid AND p.indisprimary) AS primary_key,
+       (SELECT json_agg(primary_key ORDER BY columns) FROM (
+            SELECT columns, array_agg(owner::regclass::text ORDER BY owner::regclass::text) AS tables, bool_or(owner = i.indrelid) AS is_own
+            FROM (SELECT p.indrelid AS owner, array_agg(quote_ident(a.attname) ORDER BY n) AS columns
+                  FROM pg_index p CROSS JOIN generate_series(0, p.indnkeyatts - 1) AS n
+                  JOIN pg_attribute a ON a.attrelid = p.indrelid AND a.attnum = p.indkey[n]
+                  WHERE p.indrelid = ANY ($2::oid[]) AND p.indisprimary GROUP BY 1
+                  -- A child's own column cannot be read through its parent.
+                  HAVING bool_and(EXISTS (SELECT FROM pg_attribute WHERE attrelid = i.indrelid AND attname = a.attname))) by_table
+            GROUP BY columns) primary_key) AS primary_keys,
        (SELECT json_agg(json_build_object(
                    'label', coalesce(a.attname::text, pg_get_indexdef(i.indexrelid, n + 1, true)),
                    'expression', concat('(', pg_get_indexdef(i.indexrelid, n + 1, false), ')',

@@ -36,6 +36,9 @@ pub struct Promise {
     /// 0 for a domain's.
     pub table: Oid,
     pub(super) with_children: bool,
+    /// For a foreign key, whether the row of an inheritance child may also reference one in a child of the target, as
+    /// it does where tables are partitioned by inheritance.
+    pub(super) spans_children: bool,
 }
 
 impl Promise {
@@ -51,36 +54,11 @@ impl Promise {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum What {
-    Key {
-        index: Oid,
-    },
-    /// With `spans_children`, the row of an inheritance child may also reference one in a child of the target, as it
-    /// does where tables are partitioned by inheritance.
-    ForeignKey {
-        constraint: Oid,
-        referenced: Oid,
-        is_partitioned: bool,
-        spans_children: bool,
-    },
-    Check {
-        constraint: Oid,
-    },
-    NotNull {
-        column: i16,
-    },
-    Domain {
-        constraint: Oid,
-    },
-}
-
-impl What {
-    /// The same, however far it reaches.
-    fn identity(mut self) -> What {
-        if let What::ForeignKey { spans_children, .. } = &mut self {
-            *spans_children = false;
-        }
-        self
-    }
+    Key { index: Oid },
+    ForeignKey { constraint: Oid, referenced: Oid, is_partitioned: bool },
+    Check { constraint: Oid },
+    NotNull { column: i16 },
+    Domain { constraint: Oid },
 }
 
 /// Those that are broken, or with `all` every one of the scope.
@@ -101,9 +79,9 @@ pub fn promises(server: &mut dyn Server, schemas: &Schemas, all: bool) -> Result
         // Of a promise that is there twice, the one that reaches the children is kept.
         let mut found = found.collect_vec();
         found.sort_by_cached_key(|found| {
-            (found.object.clone(), found.relation.clone(), found.what.identity(), !found.with_children)
+            (found.object.clone(), found.relation.clone(), found.what, !found.with_children)
         });
-        found.dedup_by_key(|found| (found.table, found.what.identity()));
+        found.dedup_by_key(|found| (found.table, found.what));
         Ok(found)
     })
 }
@@ -159,6 +137,7 @@ fn declared<'a>(catalog: &'a Catalog, scope: &'a Scope) -> impl Iterator<Item = 
 }
 
 fn promise(catalog: &Catalog, subject: Subject, is_inherited: bool) -> Option<Promise> {
+    let mut spans_children = false;
     let (what, reaches_children) = match subject {
         Subject::Index(index) => (What::Key { index }, false),
         Subject::Column(_, column) => (What::NotNull { column }, true),
@@ -167,8 +146,8 @@ fn promise(catalog: &Catalog, subject: Subject, is_inherited: bool) -> Option<Pr
             Constraint { kind: ConstraintKind::Key, index, .. } => (What::Key { index }, false),
             Constraint { kind: ConstraintKind::ForeignKey, table, referenced, .. } => {
                 let is_partitioned = catalog.is_partitioned(referenced);
-                let spans_children = is_inherited && !is_partitioned && !catalog.is_partitioned(table);
-                (What::ForeignKey { constraint: oid, referenced, is_partitioned, spans_children }, false)
+                spans_children = is_inherited && !is_partitioned && !catalog.is_partitioned(table);
+                (What::ForeignKey { constraint: oid, referenced, is_partitioned }, false)
             }
             Constraint { is_no_inherit, .. } => (What::Check { constraint: oid }, !is_no_inherit),
         },
@@ -187,5 +166,14 @@ fn promise(catalog: &Catalog, subject: Subject, is_inherited: bool) -> Option<Pr
         _ => return None,
     };
     let domain = domain.map(|it| (it.oid, format!("{}.{}", catalog.schemas[&it.schema].name, it.name)));
-    Some(Promise { object, relation, name: name.plain().into(), domain, what, table, with_children })
+    Some(Promise {
+        object,
+        relation,
+        name: name.plain().into(),
+        domain,
+        what,
+        table,
+        with_children,
+        spans_children,
+    })
 }

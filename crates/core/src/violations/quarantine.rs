@@ -92,6 +92,7 @@ impl Quarantine {
             hidden_in_storage = hidden(hidden::IN_STORAGE),
             hidden_in_chunks = hidden(hidden::IN_CHUNKS),
             hypertables = inlined(&Hypertable::query().for_major(major).sql, &[]),
+            outside_chunks = literal(hidden::HAS_ROWS_OUTSIDE_CHUNKS),
             transparent_nodes = array_literal(&hidden::TRANSPARENT_NODES.map(Into::into)),
         ))
     }

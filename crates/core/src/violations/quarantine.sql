@@ -4,7 +4,7 @@ DECLARE
     print_settings jsonb; own_settings jsonb;
     offenders text := {offenders};
     referenced_alone regclass := {referenced_alone};
-    tables_read oid[]; hypertables oid[]; query_plan jsonb;
+    tables_read oid[]; hypertables oid[]; has_own_rows boolean; query_plan jsonb;
     was_row_security text := current_setting('row_security');
     holder regclass; addresses tid[]; model regclass; models regclass[] := '{{}}'; homes text[] := '{{}}';
     holders regclass[] := '{{}}'; their_homes text[] := '{{}}'; search text; is_referenced boolean;
@@ -32,6 +32,10 @@ DECLARE
        AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = ANY (tables_read) OR inhrelid = ANY (tables_read)) THEN
       problem := ({hidden_in_chunks});
       hypertables := ARRAY(SELECT oid FROM ({hypertables}) hypertable);
+      FOR holder IN SELECT unnest(hypertables) INTERSECT SELECT unnest(tables_read) ORDER BY 1 LOOP
+        EXECUTE format('SELECT EXISTS (SELECT FROM ONLY %s)', holder) INTO has_own_rows;
+        problem := coalesce(problem, CASE WHEN has_own_rows THEN format('%s %s', holder, {outside_chunks}) END);
+      END LOOP;
     END IF;
     problem := coalesce(problem, (
       SELECT format('custom scan %s may hide rows', min(node #>> '{{}}')) FROM jsonb_path_query(query_plan, '$.**."Custom Plan Provider"') node

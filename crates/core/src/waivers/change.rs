@@ -11,9 +11,10 @@ use crate::catalog::StoredWaiver;
 use crate::checks::{Finding, Kind, Severity};
 use crate::error::{Error, Result};
 use crate::grants::{Audit, Object, Run, StoredRules, Violation};
+use crate::host;
 use crate::name;
 use crate::scan::{Request, Scan, scan};
-use crate::server::{Interrupts, Server};
+use crate::server::Server;
 
 const MOST_REASON_BYTES: usize = 10_000;
 const MOST_WAIVERS_AT_ONCE: usize = 50_000;
@@ -59,13 +60,13 @@ impl Drafts {
         Ok(())
     }
 
-    pub fn add_findings(&mut self, scan: &Scan, findings: &[&Finding], interrupts: Interrupts) -> Result<()> {
+    pub fn add_findings(&mut self, scan: &Scan, findings: &[&Finding]) -> Result<()> {
         let public: HashSet<Key> = match findings.iter().any(|finding| finding.extent.grantees.is_some()) {
-            true => scan.open_to_public(interrupts).iter().map(key_of).collect(),
+            true => scan.open_to_public().iter().map(key_of).collect(),
             false => HashSet::new(),
         };
         findings.iter().try_for_each(|finding| {
-            interrupts.check();
+            host::check_for_interrupts();
             self.add(Waiver {
                 kind: finding.kind,
                 object: finding.object.clone(),
@@ -149,7 +150,7 @@ pub fn to_waive_all(server: &mut dyn Server, request: &Request, choice: &Choice)
             findings.iter().filter(|it| !in_force.hide(&scan, it)).map(|it| key_of(it)).collect();
         let showing =
             findings.iter().copied().filter(|finding| showing.contains(&key_of(finding))).collect_vec();
-        drafts.add_findings(&scan, &showing, server.interrupts())?;
+        drafts.add_findings(&scan, &showing)?;
         for audit in audits.iter().filter(|audit| is_of_kind(audit.kind())) {
             let is_wanted =
                 |it: &&Rc<Object>| choice.object == Some(&audit.rule.name) || is_named(&it.qualified());
@@ -169,7 +170,7 @@ pub fn to_waive_all(server: &mut dyn Server, request: &Request, choice: &Choice)
 
 /// For the waivers that 0.2.0 made, by their ids: the extent of what each hides now.
 pub fn narrowed(server: &mut dyn Server) -> Result<BTreeMap<String, Covers>> {
-    scan(server, &Request::default(), |server, scan| {
+    scan(server, &Request::default(), |_, scan| {
         let in_force = Waivers::in_force(&scan.catalog.waivers);
         let hiding = |finding| {
             let waivers = in_force.on(&key_of(finding)).iter();
@@ -177,7 +178,7 @@ pub fn narrowed(server: &mut dyn Server) -> Result<BTreeMap<String, Covers>> {
         };
         let hidden = scan.findings.iter().filter(|finding| !hiding(finding).is_empty()).collect_vec();
         let mut drafts = Drafts::default();
-        drafts.add_findings(&scan, &hidden, server.interrupts())?;
+        drafts.add_findings(&scan, &hidden)?;
         let covers = |finding| drafts.waivers[&(key_of(finding), None, None)].covers.clone();
         let ids = |finding| hiding(finding).into_iter().map(move |it| (it.id.clone(), covers(finding)));
         Ok(hidden.into_iter().flat_map(ids).collect())

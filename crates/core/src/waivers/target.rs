@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::grants::{Audit, StoredRules};
 use crate::name;
 use crate::scan::{Request, Scan, scan};
-use crate::server::{Interrupts, Server};
+use crate::server::Server;
 use crate::sql::some_of;
 
 const MOST_NAME_BYTES: usize = 2_000;
@@ -40,7 +40,7 @@ impl<'a> Target<'a> {
                 StoredRules::audit(server, &scan.catalog.grant_rules, &request.schemas)?;
             audits.retain(|audit| audit.kind() == self.kind);
             let findings = scan.findings.iter().chain(&stale).filter(|it| it.kind == self.kind).collect_vec();
-            let drafts = self.drafts(&scan, &findings, &audits, server.interrupts())?;
+            let drafts = self.drafts(&scan, &findings, &audits)?;
             self.require_one_table(drafts.iter())?;
 
             // Waiving an object for one more role must not give the earlier roles this reason and end.
@@ -116,13 +116,7 @@ impl<'a> Target<'a> {
     }
 
     /// Given this kind's findings and rules, with no waiver applied.
-    fn drafts(
-        &self,
-        scan: &Scan,
-        findings: &[&Finding],
-        audits: &[Rc<Audit>],
-        interrupts: Interrupts,
-    ) -> Result<Drafts> {
+    fn drafts(&self, scan: &Scan, findings: &[&Finding], audits: &[Rc<Audit>]) -> Result<Drafts> {
         let mut drafts = Drafts::default();
         match name::blanket_schema(self.object) {
             Some(typed) => findings
@@ -132,11 +126,7 @@ impl<'a> Target<'a> {
             None => {
                 let is_named =
                     |it: &&Finding| name::same(self.object, &it.object) && self.is_on(tables_of(scan, it));
-                drafts.add_findings(
-                    scan,
-                    &findings.iter().copied().filter(is_named).collect_vec(),
-                    interrupts,
-                )?;
+                drafts.add_findings(scan, &findings.iter().copied().filter(is_named).collect_vec())?;
             }
         }
         let runs = || audits.iter().flat_map(|audit| audit.runs().map(move |run| (audit, run)));

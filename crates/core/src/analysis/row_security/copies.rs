@@ -9,6 +9,7 @@ use roaring::RoaringBitmap;
 use super::RowSecurity;
 use super::views::{Use, View};
 use crate::graph;
+use crate::host;
 use crate::server::Oid;
 
 /// One table that a refresh reads.
@@ -32,7 +33,7 @@ impl Copies {
     pub fn new(model: &RowSecurity) -> Copies {
         let (mut copies, below) = (Copies::default(), model.copied());
         for view in model.views.iter().rev().filter(|view| below.contains(&view.relation.oid)) {
-            model.interrupts.check();
+            host::check_for_interrupts();
             let reads = copies.of_view(model, view);
             copies.by_view.insert(view.relation.oid, reads);
         }

@@ -9,6 +9,7 @@ use super::policies::Applied;
 use super::views::Use;
 use crate::analysis::shared_sets::Set;
 use crate::catalog::{Function, Privilege};
+use crate::host;
 use crate::server::Oid;
 use crate::tree::Asks;
 
@@ -27,7 +28,7 @@ impl<'a> RowSecurity<'a> {
         let functions =
             self.catalog.definers().filter(move |it| !it.is_trigger && !helpers.contains(&it.oid));
         functions.filter_map(|function| {
-            self.interrupts.check();
+            host::check_for_interrupts();
             let (callers, mut tables, mut gaining) = (self.callers(function), BTreeSet::new(), Vec::new());
             (!callers.is_empty() && self.functions.asks(function.oid) != Asks::Session).then_some(())?;
             // Answering yes or no, as to whether a name is taken, is what such a function is written for.

@@ -13,8 +13,9 @@ use crate::analysis::roles::Roles;
 use crate::body::{self, Body, Name};
 use crate::catalog::{Catalog, Function, Policy, Privilege};
 use crate::graph::{self, Edges};
+use crate::host;
+use crate::server::Oid;
 use crate::server::limits::TOO_LARGE;
-use crate::server::{Interrupts, Oid};
 use crate::sorted::equal_range;
 use crate::sql::Ident;
 use crate::steps;
@@ -78,7 +79,6 @@ impl<'a> Names<'a> {
 pub struct Functions<'a> {
     catalog: &'a Catalog,
     roles: &'a Roles,
-    interrupts: Interrupts,
     around: Rc<BTreeSet<Oid>>,
     relation_names: OnceCell<Names<'a>>,
     function_names: OnceCell<Names<'a>>,
@@ -93,12 +93,7 @@ pub struct Functions<'a> {
 
 impl<'a> Functions<'a> {
     /// Only the relations `around` row security are looked for.
-    pub fn new(
-        catalog: &'a Catalog,
-        roles: &'a Roles,
-        around: Rc<BTreeSet<Oid>>,
-        interrupts: Interrupts,
-    ) -> Self {
+    pub fn new(catalog: &'a Catalog, roles: &'a Roles, around: Rc<BTreeSet<Oid>>) -> Self {
         let views = catalog.rules.tables();
         Functions {
             views_calling: views
@@ -113,7 +108,6 @@ impl<'a> Functions<'a> {
             definers: OnceCell::new(),
             catalog,
             roles,
-            interrupts,
         }
     }
 
@@ -139,7 +133,7 @@ impl<'a> Functions<'a> {
 
     /// None if it is too large.
     fn read(&self, function: &Function) -> Option<Uses> {
-        self.interrupts.check();
+        host::check_for_interrupts();
         match (&function.tree, function.source.as_deref()) {
             (Some(tree), _) => self.read_tree(tree),
             (None, Some(TOO_LARGE)) => None,

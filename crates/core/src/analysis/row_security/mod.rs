@@ -31,7 +31,7 @@ use super::roles::Roles;
 use super::shared_sets::{Set, SharedSets};
 use crate::catalog::{Catalog, Privilege, Relation};
 use crate::graph::Edges;
-use crate::server::{Interrupts, Oid};
+use crate::server::Oid;
 use functions::Functions;
 use grantees::Grantees;
 use policies::Policies;
@@ -45,7 +45,6 @@ pub struct RowSecurity<'a> {
     pub functions: Functions<'a>,
     catalog: &'a Catalog,
     roles: &'a Roles,
-    interrupts: Interrupts,
     around: Rc<BTreeSet<Oid>>,
     views: Views<'a>,
     ways: Ways<'a>,
@@ -58,18 +57,18 @@ pub struct RowSecurity<'a> {
 }
 
 impl<'a> RowSecurity<'a> {
-    pub fn new(catalog: &'a Catalog, roles: &'a Roles, logins: &Logins, interrupts: Interrupts) -> Self {
+    pub fn new(catalog: &'a Catalog, roles: &'a Roles, logins: &Logins) -> Self {
         let sets = Rc::new(SharedSets::new(roles));
         let grantees = Rc::new(Grantees::new(catalog, roles, logins, Rc::clone(&sets)));
         let dependents = catalog.dependents();
         let mut around = catalog.around_row_security(&dependents);
         around.retain(|oid| catalog.relations.get(oid).is_some_and(|relation| !relation.is_temporary()));
         let around = Rc::new(around);
-        let functions = Functions::new(catalog, roles, Rc::clone(&around), interrupts);
-        let views = Views::new(catalog, &functions, &around, interrupts);
+        let functions = Functions::new(catalog, roles, Rc::clone(&around));
+        let views = Views::new(catalog, &functions, &around);
         RowSecurity {
             policies: Policies::new(catalog, roles, Rc::clone(&sets)),
-            ways: Ways::new(catalog, Rc::clone(&grantees), &views, interrupts),
+            ways: Ways::new(catalog, Rc::clone(&grantees), &views),
             dependents,
             owners: owners::Owners::new(catalog, &views, sets.add(logins.session_roles())),
             hazards: OnceCell::new(),
@@ -79,7 +78,6 @@ impl<'a> RowSecurity<'a> {
             functions,
             catalog,
             roles,
-            interrupts,
             around,
             views,
         }

@@ -9,6 +9,7 @@ use crate::analysis::roles::Via;
 use crate::analysis::shared_sets::Set;
 use crate::catalog::{Catalog, Clause, PUBLIC, Policy, Privilege, Relation};
 use crate::graph::Edges;
+use crate::host;
 use crate::server::Oid;
 use crate::tree::Rows;
 
@@ -130,7 +131,7 @@ impl RowSecurity<'_> {
     }
 
     fn answer(&self, table: &Relation, question: Question) -> bool {
-        self.interrupts.check();
+        host::check_for_interrupts();
         let (sets, family, bound) = (&self.sets, &self.catalog.inheritance, self.grantees.bound);
         let grantees = |table: &Relation| self.grantees.of_any(table, &Privilege::COMMANDS);
         match question {

@@ -11,6 +11,7 @@ use super::ways::Users;
 use super::{Bypass, RowSecurity};
 use crate::analysis::shared_sets::Set;
 use crate::catalog::{Catalog, Privilege, Relation, RelationKind};
+use crate::host;
 use crate::server::Oid;
 
 pub struct RelativeLeak<'a> {
@@ -52,7 +53,7 @@ impl<'a> RowSecurity<'a> {
         let catalog = self.catalog;
         let mut by_way: BTreeMap<Oid, Vec<(&Relation, bool)>> = BTreeMap::new();
         for table in catalog.protected_tables().filter(|table| catalog.inheritance.has_relatives(table.oid)) {
-            self.interrupts.check();
+            host::check_for_interrupts();
             if self.policies.stated_by(table).oid == table.oid {
                 // A relative with idle policies of its own is `policy_without_rls`.
                 let ways = relatives(catalog, table.oid);
@@ -64,7 +65,7 @@ impl<'a> RowSecurity<'a> {
         }
         let mut leaks = Vec::new();
         for (way, tables) in by_way {
-            self.interrupts.check();
+            host::check_for_interrupts();
             let way = catalog.relation(way);
             let approaches = self.approaches(way);
             leaks.extend(tables.into_iter().filter_map(|(table, up)| self.leak(way, &approaches, table, up)));

@@ -9,6 +9,7 @@ use super::RowSecurity;
 use super::policies::is_open;
 use crate::analysis::shared_sets::Set;
 use crate::catalog::{Clause, PUBLIC, Policy, Privilege, Relation};
+use crate::host;
 use crate::server::Oid;
 use crate::tree::Rows;
 
@@ -22,7 +23,7 @@ pub struct Shadow<'a> {
 impl<'a> RowSecurity<'a> {
     /// Permissive policies are joined with OR, so one that is open leaves another nothing to stop.
     pub fn shadows(&self, table: &Relation) -> Vec<Shadow<'a>> {
-        self.interrupts.check();
+        host::check_for_interrupts();
         let permissive = self.catalog.policies.on(table.oid).filter(|policy| policy.is_permissive);
         let open = permissive.clone().any(|it| it.conditions().any(|it| it.rows() == Rows::All));
         if !open {
@@ -35,7 +36,7 @@ impl<'a> RowSecurity<'a> {
 
     /// None if the policy still holds for some command and role.
     fn shadow(&self, narrow: &'a Policy, readers: Set) -> Option<Shadow<'a>> {
-        self.interrupts.check();
+        host::check_for_interrupts();
         let (sets, policies) = (&self.sets, &self.policies);
         let users = sets.intersection(readers, policies.under(narrow));
         // While nobody that it is for can use the table, it is void only if that will hold for whoever comes.

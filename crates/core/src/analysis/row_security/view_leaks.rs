@@ -9,6 +9,7 @@ use super::views::{Use, View};
 use super::ways::Users;
 use crate::analysis::shared_sets::Set;
 use crate::catalog::{Privilege, Relation};
+use crate::host;
 use crate::server::Oid;
 
 pub struct ViewLeak<'a> {
@@ -46,7 +47,7 @@ impl<'a> RowSecurity<'a> {
     pub fn view_leaks(&self) -> impl Iterator<Item = ViewLeak<'a>> {
         let copies = Copies::new(self);
         self.views.iter().filter_map(move |view| {
-            self.interrupts.check();
+            host::check_for_interrupts();
             let found =
                 if view.is_materialized() { self.stored_by(view, &copies) } else { self.taken_from(view) };
             Some(ViewLeak {

@@ -11,7 +11,8 @@ use itertools::Itertools;
 use super::functions::Functions;
 use crate::catalog::{ByOid, Catalog, Policy, Privilege, Relation, RelationKind, Rule, Trigger};
 use crate::graph;
-use crate::server::{Interrupts, Oid};
+use crate::host;
+use crate::server::Oid;
 use crate::tree::{Asks, Filter, RuleActions, Surroundings, ViewQuery, Write};
 
 /// What is done with a relation.
@@ -90,12 +91,7 @@ pub struct View<'a> {
 pub struct Views<'a>(ByOid<View<'a>>);
 
 impl<'a> Views<'a> {
-    pub fn new(
-        catalog: &'a Catalog,
-        functions: &Functions,
-        around: &BTreeSet<Oid>,
-        interrupts: Interrupts,
-    ) -> Self {
+    pub fn new(catalog: &'a Catalog, functions: &Functions, around: &BTreeSet<Oid>) -> Self {
         let oids: BTreeSet<Oid> =
             around.iter().copied().filter(|oid| catalog.rules.has_table(*oid)).collect();
         let filters = filters(catalog, functions, &oids);
@@ -106,7 +102,7 @@ impl<'a> Views<'a> {
         let through_functions = |oid: Oid| reads.get(&oid).into_iter().flatten().map(|(source, _)| *source);
         let order = graph::in_order(&oids, |oid| catalog.sources_of(oid).chain(through_functions(oid)));
         let view = |oid: Oid| {
-            interrupts.check();
+            host::check_for_interrupts();
             let view = View::new(catalog, functions, catalog.relation(oid), around, &filters);
             (oid, View { function_reads: reads.remove(&oid).unwrap_or_default(), ..view })
         };

@@ -14,7 +14,8 @@ use super::grantees::Grantees;
 use super::views::{Screen, Step, Use, View, Views};
 use crate::analysis::shared_sets::{Set, SharedSets};
 use crate::catalog::{Catalog, Grant, Privilege};
-use crate::server::{Interrupts, Oid};
+use crate::host;
+use crate::server::Oid;
 
 /// The roles that can use a relation in one way.
 #[derive(Clone, Default)]
@@ -96,18 +97,13 @@ pub struct Ways<'a> {
 }
 
 impl<'a> Ways<'a> {
-    pub fn new(
-        catalog: &'a Catalog,
-        grantees: Rc<Grantees<'a>>,
-        views: &Views,
-        interrupts: Interrupts,
-    ) -> Self {
+    pub fn new(catalog: &'a Catalog, grantees: Rc<Grantees<'a>>, views: &Views) -> Self {
         let (arrivals, of_views, entries, into) = Default::default();
         let mut ways = Ways { catalog, grantees, arrivals, of_views, entries, into };
         // A view comes up again only on a circle, which CREATE OR REPLACE or a rule can close.
         let mut pending: BTreeSet<usize> = (0..views.iter().count()).collect();
         while let Some(place) = pending.pop_first() {
-            interrupts.check();
+            host::check_for_interrupts();
             let view = views.at(place);
             let users = Use::ALL.map(|usage| ways.arrived(view.relation.oid, usage));
             ways.of_views.insert(view.relation.oid, users.each_ref().map(|it| it.all(&ways.grantees.sets)));

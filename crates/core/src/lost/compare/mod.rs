@@ -14,8 +14,8 @@ use super::logic::{imply, terms};
 use super::promise::{Firing, Promise, Sort, Stated, Switch};
 use super::snapshot::{Holder, Snapshot, is_in};
 use crate::error::{Error, Result};
+use crate::host;
 use crate::load::Schemas;
-use crate::server::Interrupts;
 use crate::steps::{self, MAX_STEPS};
 use pair::{Descendants, Pair, Successor, left_behind};
 
@@ -91,18 +91,13 @@ impl Snapshot {
     }
 }
 
-pub fn difference<'a>(
-    old: &'a Snapshot,
-    new: &'a Snapshot,
-    schemas: &Schemas,
-    interrupts: Interrupts,
-) -> Difference<'a> {
+pub fn difference<'a>(old: &'a Snapshot, new: &'a Snapshot, schemas: &Schemas) -> Difference<'a> {
     let (mut difference, descendants) = (Difference::default(), Descendants::default());
     // Each promise is tried against each other of its table. So that the whole stays linear, a table has steps by its
     // own size, and beyond those only what the tables before it have left.
     let mut steps_left = MAX_STEPS;
     for (name, before) in old.holders.iter().filter(|(name, _)| is_in(schemas, name)) {
-        interrupts.check();
+        host::check_for_interrupts();
         match new.same(name, before) {
             // The guard sees this when a table is handed to an extension or a provider, which loses nothing.
             Some(now) if now.is_managed && !before.is_managed && !before.is_from_a_file() => {}
