@@ -58,6 +58,16 @@ mod tests {
     }
 
     #[pg_test]
+    fn too_much_memory_fails_only_the_call() {
+        let scan = || pg::subtransaction(|_| verdict::judge(None).is_ok()).map_err(|error| error.sqlstate());
+        // It is never written to, so it takes no real memory.
+        let ballast = std::hint::black_box(Vec::<u8>::with_capacity(1 << 30));
+        assert_eq!(scan(), Err("54000".into()));
+        drop(ballast);
+        assert_eq!(scan(), Ok(true));
+    }
+
+    #[pg_test]
     fn a_deadline_that_passes_outside_a_statement_leaves_no_cancel_behind() {
         let ((), stop) = pg::with_deadline(1, || std::thread::sleep(std::time::Duration::from_millis(200)));
         assert!(stop == Some(pg::Stop::Deadline));

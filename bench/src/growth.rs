@@ -9,6 +9,7 @@ use crate::{SCAN, client, interleaved, load, milliseconds};
 /// The files in bench/shapes, with the smaller size.
 const SHAPES: &[(&str, u32)] = &[
     ("broken_rule", 300),
+    ("functions_over_one_view", 200),
     ("functions_per_tenant", 300),
     ("invoker_diamonds", 3),
     ("large_group", 1_000),
@@ -16,6 +17,7 @@ const SHAPES: &[(&str, u32)] = &[
     ("policy_per_tenant", 200),
     ("protected_partitions", 400),
     ("rule_per_tenant", 100),
+    ("shadowed_policies", 200),
     ("teams", 500),
     ("tenants", 300),
 ];

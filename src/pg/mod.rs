@@ -11,6 +11,7 @@ mod hooks;
 mod list;
 mod locks;
 mod planner;
+mod printer;
 mod report;
 mod server;
 mod spi;

@@ -4,20 +4,16 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::ffi::{CStr, c_char, c_int};
-use std::ptr::null_mut;
+use std::ffi::{c_char, c_int, c_long};
+use std::ptr::{null, null_mut};
 use std::time::Duration;
 
-use pgrx::{PgTupleDesc, pg_sys};
-use promise_guard_core::server::limits::{LIMITED_TYPE, TOO_LARGE};
+use pgrx::pg_sys;
+use promise_guard_core::server::limits::{DEPARSED, MAX_LINE_BYTES};
 use promise_guard_core::server::{Argument, Oid, Rows, Statement};
 
-use super::text::{c_string, decode_bytes, raw_size, require_at_most};
-
-/// Of the bodies and trees in one result. The largest are left out until the rest fit.
-const MAX_LIMITED_BYTES: usize = 128 << 20;
-/// Of all else in one result. The waivers, at up to 64 MB, are the most that is meant.
-const MAX_OTHER_BYTES: usize = 256 << 20;
+use super::printer::{MAX_LIMITED_BYTES, Printer, print_all};
+use super::text::{c_string, require_at_most};
 
 /// Shows as a wait event, and ends on a cancel or with the postmaster.
 pub(super) fn pause(time: Duration) {
@@ -114,100 +110,40 @@ fn run(statement: &Statement, prepare: impl Fn(&Statement) -> pg_sys::SPIPlanPtr
             );
             assert!(status >= 0, "SPI failed with status {status}");
             match pg_sys::SPI_tuptable.as_ref() {
-                Some(table) => as_text(table),
+                Some(table) => print_all(table),
                 None => Rows::new(Vec::new()),
             }
         }
     })
 }
 
-/// Calls `visit` with the number of each cell's column and its value, row by row.
-///
-/// # Safety
-/// The table is the result of SPI's last call.
-unsafe fn for_each_cell(table: &pg_sys::SPITupleTable, mut visit: impl FnMut(usize, Option<pg_sys::Datum>)) {
-    // SAFETY: the caller's promise. There is room for each column's value.
-    unsafe {
-        let columns = (*table.tupdesc).natts as usize;
-        let (mut values, mut nulls) = (vec![pg_sys::Datum::null(); columns], vec![true; columns]);
-        for row in 0..table.numvals as usize {
-            pgrx::check_for_interrupts!();
-            pg_sys::heap_deform_tuple(
-                *table.vals.add(row),
-                table.tupdesc,
-                values.as_mut_ptr(),
-                nulls.as_mut_ptr(),
-            );
-            (0..columns).for_each(|column| visit(column, (!nulls[column]).then_some(values[column])));
-        }
-    }
-}
-
-/// The size from which bodies and trees are left out, and the bytes of those that are not. Values of one size share
-/// their fate, so that the order of the rows decides nothing.
-fn cutoff(mut sizes: Vec<usize>) -> (usize, usize) {
-    let mut total: usize = sizes.iter().sum();
-    let mut cutoff = usize::MAX;
-    if total > MAX_LIMITED_BYTES {
-        sizes.sort_unstable();
-        while let Some(largest) = sizes.pop_if(|largest| total > MAX_LIMITED_BYTES || *largest == cutoff) {
-            (total, cutoff) = (total - largest, largest);
-        }
-    }
-    (cutoff, total)
-}
-
-/// Until a value is printed it stays compressed, or in its TOAST table. So it is measured first.
-///
-/// # Safety
-/// The table is the result of SPI's last call.
-unsafe fn as_text(table: &pg_sys::SPITupleTable) -> Rows {
-    // SAFETY: the caller's promise. Each datum is printed by the output function of its own type.
-    unsafe {
-        let columns = PgTupleDesc::from_pg_unchecked(table.tupdesc);
-        let mut rows = Rows::new(columns.iter().map(|column| column.name().to_owned()).collect());
-        let printer = |column: &pg_sys::FormData_pg_attribute| {
-            let (mut function, mut is_varlena, mut info) =
-                (pg_sys::InvalidOid, false, pg_sys::FmgrInfo::default());
-            pg_sys::getTypeOutputInfo(column.atttypid, &mut function, &mut is_varlena);
-            pg_sys::fmgr_info(function, &mut info);
-            (column.atttypid, info)
-        };
-        let mut printers: Vec<_> = columns.iter().map(printer).collect();
-        let is_limited: Vec<bool> = columns.iter().map(|it| it.atttypid.to_u32() == LIMITED_TYPE).collect();
-        let mut sizes = Vec::new();
-        if is_limited.contains(&true) {
-            for_each_cell(table, |column, value| {
-                sizes.extend(value.filter(|_| is_limited[column]).map(|value| raw_size(value)));
-            });
-        }
-        let ((cutoff, limited_bytes), mut other_bytes) = (cutoff(sizes), 0);
-        rows.reserve(limited_bytes);
-        for_each_cell(table, |column, value| match (value, &mut printers[column]) {
-            (None, _) => rows.push(None),
-            // Most cells are of these two types, and a call into the server costs more than printing them.
-            (Some(value), (pg_sys::BOOLOID, _)) => {
-                rows.push(Some(if value.value() == 0 { "f" } else { "t" }))
-            }
-            (Some(value), (pg_sys::OIDOID, _)) => {
-                rows.push(Some(itoa::Buffer::new().format(value.value() as u32)))
-            }
-            (Some(value), _) if cutoff < usize::MAX && is_limited[column] && raw_size(value) >= cutoff => {
-                rows.push(Some(TOO_LARGE));
-            }
-            (Some(value), (_, printer)) => {
-                let text = pg_sys::OutputFunctionCall(printer, value);
-                let bytes = CStr::from_ptr(text).to_bytes();
-                other_bytes += if is_limited[column] { 0 } else { bytes.len() };
-                require_at_most(MAX_OTHER_BYTES, other_bytes, "the result of one query is");
-                rows.push(Some(&decode_bytes(bytes)));
-                if is_limited[column] {
-                    pg_sys::pfree(text.cast());
+/// Reads on the active snapshot, a few rows at a time, so that a result that is too large fails before the server
+/// holds it all.
+fn read_in_batches(statement: &Statement, will_recur: bool) -> Rows {
+    /// A row has at most two deparsed values.
+    const BATCH_ROWS: c_long = 8;
+    connected(|| {
+        let plan = prepare_and_keep(statement, will_recur);
+        let (mut values, nulls): (Vec<_>, Vec<_>) = statement.arguments.iter().map(bind).unzip();
+        // SAFETY: the plan was made for these types of argument. Each batch is read before it is freed. After an
+        // error, the end of the transaction or subtransaction drops the portal.
+        unsafe {
+            let portal = pg_sys::SPI_cursor_open(null(), plan, values.as_mut_ptr(), nulls.as_ptr(), true);
+            let mut printer = Printer::new((*portal).tupDesc, pg_sys::VARHDRSZ + MAX_LINE_BYTES + 1);
+            loop {
+                pg_sys::SPI_cursor_fetch(portal, true, BATCH_ROWS);
+                let batch = pg_sys::SPI_tuptable;
+                let is_last = (*batch).numvals < BATCH_ROWS as u64;
+                printer.add(&*batch);
+                pg_sys::SPI_freetuptable(batch);
+                require_at_most(MAX_LIMITED_BYTES, printer.rows.bytes(), "the deparsed text of one query is");
+                if is_last {
+                    pg_sys::SPI_cursor_close(portal);
+                    return printer.rows;
                 }
             }
-        });
-        rows
-    }
+        }
+    })
 }
 
 /// Runs a query on the active snapshot, or explains one, which SPI refuses in its read-only mode.
@@ -221,6 +157,9 @@ pub(super) fn read(statement: &Statement) -> Rows {
 
 /// The same for one of the fixed queries on the catalogs, which cost more to plan than to run on a small one.
 pub(super) fn read_catalog(statement: &Statement, will_recur: bool) -> Rows {
+    if statement.sql.contains(DEPARSED) {
+        return read_in_batches(statement, will_recur);
+    }
     run(statement, |statement| prepare_and_keep(statement, will_recur), Mode::ReadActive)
 }
 

@@ -99,6 +99,9 @@ pub fn scan<T>(
             if !is_sure && !request.is_frozen && scans < MOST_SCANS {
                 return Ok(None);
             }
+            let children = catalog.inheritance_parents().flat_map(|it| catalog.inheritance.children(it.oid));
+            let children = children.copied().collect();
+            catalog.inheritance.cut_off_beyond_the_limit(children);
             catalog.waivers.extend(request.waivers.iter().cloned());
             let is_new = |rule: &&StoredRule| !catalog.grant_rules.contains(rule);
             let rules: Vec<StoredRule> = request.grant_rules.iter().filter(is_new).cloned().collect();

@@ -252,24 +252,80 @@ fn build_long_names(cluster: &Cluster, prefix: &str, count: usize, rest: &str) -
 fn fixes_that_each_name_every_child_are_left_out_past_their_limit() {
     let (cluster, mut app) = start();
     app.run("CREATE TABLE p (a int)");
-    build_long_names(&cluster, "c", 800, "INHERITS (p)");
-    build(&cluster, "SELECT format('CREATE UNIQUE INDEX ON p ((a + %s))', n) FROM generate_series(1, 800) n");
+    build_long_names(&cluster, "c", 3000, "INHERITS (p)");
+    build(&cluster, "SELECT format('CREATE UNIQUE INDEX ON p ((a + %s))', n) FROM generate_series(1, 200) n");
     let found = "SELECT count(*), sum(length(fix)) BETWEEN 60 << 20 AND 64 << 20,
                         bool_and((fix IS NULL) = (detail LIKE '%fixes are too large%'))
         FROM promise_breaks WHERE kind = 'uninherited_constraint' AND severity = 'breach'";
-    assert_eq!(app.run(found), ["800|t|t"]);
+    assert_eq!(app.run(found), ["200|t|t"]);
 }
 
 #[test]
-fn inputs_that_multiply_past_the_memory_limit_fail_only_their_call() {
+fn a_parent_with_too_many_keys_or_triggers_gets_the_worse_verdict() {
     let (cluster, mut app) = start();
-    let parents = build_long_names(&cluster, "p", 3000, "");
+    app.run("CREATE TABLE p (a int); CREATE TABLE c (PRIMARY KEY (a)) INHERITS (p)");
+    let add = |table: &str, numbers: &str| {
+        let statements = format!(
+            "CREATE UNIQUE INDEX ON {table} (a, (a + %s));
+             CREATE TRIGGER g%1$s BEFORE UPDATE ON {table} FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()"
+        );
+        build(&cluster, &format!("SELECT format('{statements}', n) FROM generate_series({numbers}) n"));
+    };
+    add("c", "1, 1");
+    add("p", "1, 200");
+    let found = "SELECT kind, severity, detail LIKE '%too many%', count(*) FROM promise_breaks
+        WHERE kind LIKE 'uninherited%' GROUP BY 1, 2, 3 ORDER BY 1";
+    assert_eq!(app.run(found), ["uninherited_constraint|gap|f|200"]);
+    add("p", "201, 201");
+    assert_eq!(app.run(found), ["uninherited_constraint|breach|t|201", "uninherited_trigger|gap|t|201"]);
+    cluster.hosts_agree("postgres", &["app"]).unwrap();
+}
+
+#[test]
+fn a_table_with_too_many_ancestors_gets_the_worse_verdict() {
+    let (cluster, mut app) = start();
+    app.run("CREATE TABLE t0 (a int)");
+    build(
+        &cluster,
+        "SELECT format('CREATE TABLE t%s () INHERITS (t%s)', n, n - 1) FROM generate_series(1, 102) n",
+    );
+    let parents = build_long_names(&cluster, "p", 101, "");
+    app.run(&format!("CREATE TABLE fits () INHERITS ({})", parents[1..].join(", ")));
+    app.run(&format!("CREATE TABLE wide () INHERITS ({})", parents.join(", ")));
+    let found = "SELECT severity, object FROM promise_breaks WHERE kind = 'uninherited_constraint'";
+    assert_eq!(app.run(found), ["breach|app.t101", "breach|app.t102", "breach|app.wide"]);
+    cluster.hosts_agree("postgres", &["app", &"s".repeat(63)]).unwrap();
+}
+
+#[test]
+fn a_snapshot_whose_lists_of_ancestors_are_too_large_is_refused() {
+    let (cluster, mut app) = start();
+    let parents = build_long_names(&cluster, "p", 2000, "");
     app.run(&format!("CREATE TABLE middle (a int NOT NULL) INHERITS ({})", parents.join(", ")));
-    build_long_names(&cluster, "c", 3000, "INHERITS (middle)");
-    limit(&cluster, &app.pid, "--as=2147483648:");
-    let error = app.try_run("SELECT promise_guard.snapshot()").unwrap_err();
-    assert!(error.code().code() == "54000" && error.message().contains("memory"), "{error:?}");
+    build_long_names(&cluster, "c", 2000, "INHERITS (middle)");
+    assert_eq!(app.sqlstate("SELECT promise_guard.snapshot()"), "54000");
+    assert!(app.peak_megabytes() < 200, "{}", app.peak_megabytes());
     assert_eq!(app.value("SELECT promise_guard.snapshot('public') IS NOT NULL"), "t");
+}
+
+#[test]
+fn checks_that_print_far_longer_than_they_are_stored_do_not_add_up() {
+    let (cluster, mut app) = start();
+    // Each number prints as 128 kB.
+    let add_checks = |numbers: usize| {
+        let check = format!("a::numeric + %s NOT IN ({}1)", "1e131071, ".repeat(numbers));
+        build(
+            &cluster,
+            &format!("SELECT format('ALTER TABLE t ADD CHECK ({check})', n) FROM generate_series(1, 250) n"),
+        );
+    };
+    add_checks(33);
+    let unread = "SELECT count(*) FROM jsonb_array_elements_text(promise_guard.snapshot() -> 'promises') line
+        WHERE line LIKE '%TOO_LARGE_TO_READ%'";
+    assert_eq!(app.value(unread), "250");
+    add_checks(29);
+    assert_eq!(app.sqlstate(unread), "54000");
+    assert!(app.peak_megabytes() < 300, "{}", app.peak_megabytes());
 }
 
 #[test]

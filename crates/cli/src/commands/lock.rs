@@ -30,7 +30,6 @@ pub fn run(arguments: &Lock) -> Result<Exit> {
     print(|out| lines.try_for_each(|line| writeln!(out, "{line}"))).map(|()| Exit::Kept)
 }
 
-/// The reader itself is asked, so that no limit of its can be missed here.
 fn require_readable(text: &str) -> Result<()> {
     let refusal = |problem: String| {
         Error::TooLarge(format!(
@@ -38,5 +37,5 @@ fn require_readable(text: &str) -> Result<()> {
         ))
     };
     files::check_size(text.as_bytes()).map_err(|error| refusal(format!("the lock: {error}")))?;
-    Snapshot::from_file("the lock", text).map(std::mem::forget).map_err(|error| refusal(error.to_string()))
+    Snapshot::require_readable("the lock", text).map_err(|error| refusal(error.to_string()))
 }

@@ -11,6 +11,9 @@ use crate::server::Oid;
 use crate::sql::Ident;
 use crate::tree::{self, Tree};
 
+/// Of a parent's keys and foreign keys together, and of its triggers. Each is looked for on each child.
+pub const MAX_PROMISES: usize = 200;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Promise {
     Key(Oid),
@@ -21,8 +24,8 @@ pub enum Promise {
 pub struct Inherited {
     pub promise: Promise,
     pub parent: Oid,
-    /// The children, at any distance, that do not keep it.
-    pub lacking: Vec<Oid>,
+    /// The children, at any distance, that do not keep it. None if the parent has over `MAX_PROMISES`.
+    pub lacking: Option<Vec<Oid>>,
 }
 
 /// How one child stands to a promise.
@@ -42,8 +45,15 @@ pub fn promises(keys: &Keys) -> Vec<Inherited> {
         if children.is_empty() {
             continue;
         }
+        let indexes = catalog.indexes.on(parent).filter(|index| index.is_key() && index.is_valid);
+        let foreign_keys =
+            catalog.constraints.on(parent).filter(|key| key.is_declared_foreign_key() && key.is_enforced);
+        let has_too_many = indexes.clone().count() + foreign_keys.clone().count() > MAX_PROMISES;
         let mut judge = |promise: Promise, how: &dyn Fn(Oid) -> Child| {
             host::check_for_interrupts();
+            if has_too_many && !matches!(promise, Promise::NotNull(..)) {
+                return found.push(Inherited { promise, parent, lacking: None });
+            }
             let mut lacking = Vec::new();
             for &child in &children {
                 match how(child) {
@@ -52,10 +62,10 @@ pub fn promises(keys: &Keys) -> Vec<Inherited> {
                     Child::IsStricter => {}
                 }
             }
-            found.push(Inherited { promise, parent, lacking });
+            found.push(Inherited { promise, parent, lacking: Some(lacking) });
         };
 
-        for index in catalog.indexes.on(parent).filter(|index| index.is_key() && index.is_valid) {
+        for index in indexes {
             let key = keys.of(index);
             judge(Promise::Key(index.oid), &|child| match keys.cover(&key, child) {
                 Some(cover) if cover.is_same => Child::Repeats(Promise::Key(cover.index)),
@@ -65,9 +75,7 @@ pub fn promises(keys: &Keys) -> Vec<Inherited> {
                 None => Child::Lacks,
             });
         }
-        for key in
-            catalog.constraints.on(parent).filter(|key| key.is_declared_foreign_key() && key.is_enforced)
-        {
+        for key in foreign_keys {
             judge(Promise::ForeignKey(key.oid), &|child| {
                 let copy = catalog.constraints.on(child).find(|own| repeats(catalog, own, key));
                 copy.map_or(Child::Lacks, |copy| Child::Repeats(Promise::ForeignKey(copy.oid)))

@@ -7,6 +7,9 @@ use serde::Deserialize;
 
 use crate::server::{Oid, Query};
 
+/// Several checks compare a table with each of its ancestors, which is linear work only while those are few.
+pub const MAX_ANCESTORS: usize = 100;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 pub struct Link {
     pub parent: Oid,
@@ -26,6 +29,8 @@ pub struct Inheritance {
     parents: HashMap<Oid, Vec<Oid>>,
     children: HashMap<Oid, Vec<Oid>>,
     detaching: HashSet<Link>,
+    /// The children that have been taken from their parents, as they had over `MAX_ANCESTORS`.
+    pub cut_off: HashSet<Oid>,
 }
 
 impl Inheritance {
@@ -36,6 +41,26 @@ impl Inheritance {
             self.parents.entry(link.child).or_default().push(link.parent);
             self.children.entry(link.parent).or_default().push(link.child);
         }
+    }
+
+    /// Takes from their parents those of these children that have too many ancestors.
+    pub fn cut_off_beyond_the_limit(&mut self, children: HashSet<Oid>) {
+        self.cut_off = children.into_iter().filter(|child| self.has_too_many_ancestors(*child)).collect();
+        if !self.cut_off.is_empty() {
+            self.parents.retain(|child, _| !self.cut_off.contains(child));
+            self.children.values_mut().for_each(|all| all.retain(|child| !self.cut_off.contains(child)));
+            self.children.retain(|_, children| !children.is_empty());
+        }
+    }
+
+    fn has_too_many_ancestors(&self, child: Oid) -> bool {
+        let mut visited = 0;
+        let found = closure([child], |table| {
+            visited += 1;
+            let parents = self.parents(table);
+            &parents[..if visited > MAX_ANCESTORS + 1 { 0 } else { parents.len().min(MAX_ANCESTORS + 1) }]
+        });
+        found.len() > MAX_ANCESTORS + 1
     }
 
     pub fn parents(&self, child: Oid) -> &[Oid] {
@@ -68,6 +93,9 @@ impl Inheritance {
     }
 }
 
-fn closure<'a>(start: impl IntoIterator<Item = Oid>, next: impl Fn(Oid) -> &'a [Oid]) -> BTreeSet<Oid> {
+fn closure<'a>(
+    start: impl IntoIterator<Item = Oid>,
+    mut next: impl FnMut(Oid) -> &'a [Oid],
+) -> BTreeSet<Oid> {
     crate::graph::closure(start, |oid| next(oid).iter().copied())
 }

@@ -36,7 +36,7 @@ pub use function::{Function, ReplicaFunction};
 pub use grant::{AclItem, Grant, Grants, PUBLIC, Privilege};
 pub use hypertable::{Hypertable, Hypertables, TimescaleDb};
 pub use index::Index;
-pub use inheritance::{Inheritance, Link};
+pub use inheritance::{Inheritance, Link, MAX_ANCESTORS};
 pub use installation::{Declarations, Installation, OWN_SCHEMA};
 pub use maintenance::{IndexVersion, Lock, LockMode, Maintenance, Replacement};
 pub use managed::Manager;

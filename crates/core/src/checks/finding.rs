@@ -47,7 +47,7 @@ pub enum Subject {
 /// How far a finding reaches. A waiver keeps this by name, and hides the finding only while it reaches no further.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Extent {
-    pub(crate) tables: Vec<Oid>,
+    pub(crate) tables: Arc<[Oid]>,
     /// The roles that get through. Those that later join one of them are no news.
     pub(crate) grantees: Option<Arc<RoleSet>>,
     /// The logins that get through, each of which is.

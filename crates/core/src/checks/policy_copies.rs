@@ -1,6 +1,6 @@
 //! Reports a policy once, however many partitions have a copy.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::wording::schemas_of;
@@ -14,16 +14,17 @@ use crate::sql::Ident;
 pub fn report_once(cx: &Context, report: &mut Report, found: Vec<(&Policy, Draft)>) {
     let catalog = cx.catalog;
     let all: HashSet<(Oid, &Ident)> = found.iter().map(|(policy, _)| (policy.table, &policy.name)).collect();
+    // Each looks upwards, since a table may have thousands of children and has few ancestors.
+    let (mut copies, mut topmost) = (HashMap::<_, Vec<Oid>>::default(), Vec::new());
     for (policy, draft) in found {
-        let family = &catalog.inheritance;
-        let ancestors = family.with_ancestors(family.parents(policy.table).iter().copied());
-        let has_it = |table: &Oid| all.contains(&(*table, &policy.name));
-        if !ancestors.iter().any(has_it) {
-            let copies = family.with_descendants([policy.table]).into_iter().filter(has_it).collect_vec();
-            report.add(
-                Subject::Policy(policy.oid),
-                draft.concerning(copies.iter().copied()).also_in(schemas_of(catalog, copies)),
-            );
-        }
+        let mut holders = catalog.inheritance.with_ancestors([policy.table]);
+        holders.retain(|table| all.contains(&(*table, &policy.name)));
+        holders.iter().for_each(|table| copies.entry((*table, &policy.name)).or_default().push(policy.table));
+        topmost.extend((holders.len() == 1).then_some((policy, draft)));
+    }
+    for (policy, draft) in topmost {
+        let copies = copies[&(policy.table, &policy.name)].iter().copied().sorted();
+        let draft = draft.concerning(copies.clone()).also_in(schemas_of(catalog, copies));
+        report.add(Subject::Policy(policy.oid), draft);
     }
 }

@@ -3,7 +3,10 @@
 //! On an object of a provider or an extension, the user answers for its state and for what the user has added to it.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::sync::Arc;
+
+use itertools::Itertools;
 
 use super::{Checked, Extent, Finding, Fix, Kind, Place, Severity, Subject};
 use crate::analysis::roles::RoleSet;
@@ -16,7 +19,8 @@ use crate::sql::some_of;
 /// Of all the fixes of one scan. Each of a parent's keys may have one that names each of its children.
 const MAX_FIX_BYTES: usize = 64 << 20;
 
-/// A finding as its check words it.
+/// A finding as its check words it. Its copies share its lists of tables and schemas, which may be long.
+#[derive(Clone)]
 pub struct Draft {
     severity: Severity,
     detail: String,
@@ -24,7 +28,7 @@ pub struct Draft {
     evidence: String,
     fix: Fix,
     table: Option<Oid>,
-    schemas: Vec<Oid>,
+    schemas: Arc<[Oid]>,
     extent: Extent,
     is_about_an_addition: bool,
 }
@@ -46,7 +50,7 @@ impl Draft {
     }
 
     /// Completes the sentence with some names.
-    pub fn naming(mut self, names: &[String]) -> Draft {
+    pub fn naming(mut self, names: &[impl Display]) -> Draft {
         if !names.is_empty() {
             self.detail.extend([" ", &some_of(names, 10)]);
         }
@@ -82,7 +86,7 @@ impl Draft {
 
     /// The tables on which the promise fails. A waiver keeps them, as it does what the next four give.
     pub fn concerning(mut self, tables: impl IntoIterator<Item = Oid>) -> Draft {
-        self.extent.tables.extend(tables);
+        self.extent.tables = self.extent.tables.iter().copied().chain(tables).collect();
         self
     }
 
@@ -115,7 +119,7 @@ impl Draft {
 
     /// The schemas whose scan lists it too.
     pub fn also_in(mut self, schemas: impl IntoIterator<Item = Oid>) -> Draft {
-        self.schemas.extend(schemas);
+        self.schemas = self.schemas.iter().copied().chain(schemas).dedup().collect();
         self
     }
 }
@@ -137,7 +141,7 @@ impl<'a> Report<'a> {
         let Some(place) = Place::of(self.catalog, subject, draft.table) else { return };
         let hypertable = place.table.and_then(|table| self.catalog.hypertables.of_chunk(table));
         let others = draft.schemas.iter().copied().chain(hypertable.map(|table| table.schema));
-        let mut schemas = others.map(Some).chain([place.schema]);
+        let mut schemas = [place.schema].into_iter().chain(others.map(Some));
         if !schemas.any(|schema| self.scope.includes(schema)) || place.is_systems(self.catalog) {
             return;
         }

@@ -1,5 +1,3 @@
-use itertools::Itertools;
-
 use super::policy_copies::report_once;
 use super::{Documentation, Draft, Report, Severity};
 use crate::analysis::Context;
@@ -20,8 +18,7 @@ pub fn check(cx: &Context, report: &mut Report) {
     let shadows =
         cx.catalog.protected_tables().filter(has_several).flat_map(|table| cx.row_security().shadows(table));
     let found = shadows.map(|shadow| {
-        let names =
-            shadow.open.iter().map(|oid| cx.catalog.policies[*oid].name.to_string()).sorted().collect_vec();
+        let names = &shadow.voiding.names;
         let (severity, effect) = match shadow.is_repeated {
             true => (Severity::Gap, "Only a restrictive policy that repeats this one stops any row"),
             false => (Severity::Breach, "This policy stops no row"),
@@ -30,7 +27,7 @@ pub fn check(cx: &Context, report: &mut Report) {
             severity,
             format!("{effect}, because all its commands and users also come under the open policy"),
         )
-        .naming(&names)
+        .naming(names)
         .choices("Drop whichever of them is not meant, or make this one RESTRICTIVE")
         .evidence(format!(
             "pg_policy has {} as permissive, with a polqual or polwithcheck that is always true",

@@ -1,8 +1,8 @@
 use super::wording::{schemas_of, validate};
 use super::{Documentation, Draft, Fix, Report, Subject};
-use crate::analysis::inherited::{self, Inherited, Promise};
+use crate::analysis::inherited::{self, Inherited, MAX_PROMISES, Promise};
 use crate::analysis::{Context, division};
-use crate::catalog::{Catalog, RelationKind};
+use crate::catalog::{Catalog, MAX_ANCESTORS, RelationKind};
 use crate::server::Oid;
 use crate::sql::{array_literal, literal};
 
@@ -14,17 +14,38 @@ pub const DOCUMENTATION: Documentation = Documentation {
     cause: "`INHERITS` copies neither keys nor foreign keys, yet the child's rows show in the parent. \
         Before 18 a child can also drop an inherited NOT NULL; the object is then `schema.table.column`. \
         NO INHERIT is taken at its word, and a child's foreign key may reference a child of the \
-        parent's target. A chunk of a [hypertable](providers.md#timescaledb) counts only if it has lost its copy.",
+        parent's target. A chunk of a [hypertable](providers.md#timescaledb) counts only if it has lost its copy. \
+        A table with [too many ancestors or keys](limits.md#sizes) is listed too.",
     repair: "Add the same to each child. A key holds across tables only under declarative partitioning, or such CHECKs.",
 };
 
 pub fn check(cx: &Context, report: &mut Report) {
     let catalog = cx.catalog;
-    for Inherited { promise, parent, mut lacking } in inherited::promises(&cx.keys) {
+    let cut_off = catalog.inheritance.cut_off.iter().filter_map(|table| catalog.relations.get(table));
+    for table in cut_off.filter(|table| !table.is_temporary()) {
+        let draft = Draft::breach(
+            "This table may lack the keys, triggers and policies of its ancestors, which are too many to compare it with"
+        )
+        .choices("Give it fewer with NO INHERIT, or waive this")
+        .evidence(format!("pg_inherits has over {MAX_ANCESTORS} tables above it"));
+        report.add(Subject::Relation(table.oid), draft);
+    }
+    for Inherited { promise, parent, lacking } in inherited::promises(&cx.keys) {
         let (subject, what) = match promise {
             Promise::Key(index) => (Subject::Index(index), "key"),
             Promise::ForeignKey(key) => (Subject::Constraint(key), "foreign key"),
             Promise::NotNull(table, column) => (Subject::Column(table, column), "NOT NULL"),
+        };
+        let Some(mut lacking) = lacking else {
+            let draft = Draft::breach(format!(
+                "The table's children may lack this {what}, as it has too many keys to look for each on them"
+            ))
+            .choices("Drop the keys that it does not need, or waive this")
+            .evidence(format!(
+                "pg_index and pg_constraint have over {MAX_PROMISES} keys and foreign keys on the table"
+            ));
+            report.add(subject, draft);
+            continue;
         };
         lacking.sort_by_cached_key(|child| catalog.name(*child));
         let draft = match (lacking.first(), promise) {

@@ -2,6 +2,7 @@ use itertools::Itertools;
 
 use super::wording::{schemas_of, some_roles};
 use super::{Documentation, Draft, Report, Severity, Subject};
+use crate::analysis::inherited::MAX_PROMISES;
 use crate::analysis::shared_sets::Set;
 use crate::analysis::{Context, triggers};
 use crate::catalog::{Catalog, Privilege, Trigger};
@@ -21,8 +22,15 @@ pub const DOCUMENTATION: Documentation = Documentation {
 
 pub fn check(cx: &Context, report: &mut Report) {
     let catalog = cx.catalog;
+    let counts = triggers::not_passed_down(catalog).counts_by(|(trigger, _)| trigger.table);
     for (trigger, mut commands) in triggers::not_passed_down(catalog) {
         host::check_for_interrupts();
+        if counts[&trigger.table] > MAX_PROMISES {
+            if !catalog.inheritance.children(trigger.table).is_empty() {
+                report.add(Subject::Trigger(trigger.oid), one_of_too_many(catalog, trigger));
+            }
+            continue;
+        }
         // A child's copy is judged with the parent's.
         let above =
             catalog.inheritance.with_ancestors(catalog.inheritance.parents(trigger.table).iter().copied());
@@ -33,7 +41,7 @@ pub fn check(cx: &Context, report: &mut Report) {
         let skipping =
             pairs.filter(|(child, command)| !has_copy(catalog, *child, trigger, *command)).collect_vec();
         let (tables, draft) = match trigger.is_for_each_row() {
-            true => for_rows(catalog.is_hypertable(trigger.table), skipping),
+            true => for_rows(severity(catalog, trigger), skipping),
             false => for_statements(cx, skipping),
         };
         let names = catalog.names(tables.iter().copied());
@@ -62,8 +70,23 @@ fn has_copy(catalog: &Catalog, table: Oid, trigger: &Trigger, command: Privilege
     })
 }
 
-fn for_rows(is_on_a_hypertable: bool, skipping: Vec<(Oid, Privilege)>) -> (Vec<Oid>, Draft) {
-    let severity = if is_on_a_hypertable { Severity::Breach } else { Severity::Gap };
+fn severity(catalog: &Catalog, trigger: &Trigger) -> Severity {
+    if catalog.is_hypertable(trigger.table) && trigger.is_for_each_row() {
+        Severity::Breach
+    } else {
+        Severity::Gap
+    }
+}
+
+fn one_of_too_many(catalog: &Catalog, trigger: &Trigger) -> Draft {
+    let detail =
+        "The table's children may lack this trigger, as it has too many triggers to look for each on them";
+    Draft::new(severity(catalog, trigger), detail)
+        .choices("Drop the triggers that it does not need, or waive this")
+        .evidence(format!("pg_trigger has over {MAX_PROMISES} triggers on the table"))
+}
+
+fn for_rows(severity: Severity, skipping: Vec<(Oid, Privilege)>) -> (Vec<Oid>, Draft) {
     let draft =
         Draft::new(severity, "Even a statement that names the parent skips this trigger for the rows of")
             .choices("Create it on those tables too, or waive this if it is not meant for them");

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::read;
 use super::snapshot::Snapshot;
-use super::syntax::Problem;
+use super::syntax::{Problem, is_short};
 use crate::error::{Error, Result};
 use crate::load::Schemas;
 
@@ -72,6 +72,12 @@ impl Snapshot {
     pub fn from_file(name: &str, text: &str) -> Result<Snapshot> {
         Snapshot::read_file(text)
             .map_err(|(line, problem)| Error::BadArgument(format!("{name}, line {line}: {problem}")))
+    }
+
+    /// Fails if `from_file` would refuse what `to_file` gave. Most files are far from its limits, and need no reading.
+    pub fn require_readable(name: &str, text: &str) -> Result<()> {
+        let is_small = text.matches(',').count() <= read::MAX_ITEMS && text.lines().all(is_short);
+        if is_small { Ok(()) } else { Snapshot::from_file(name, text).map(drop) }
     }
 
     fn read_file(text: &str) -> std::result::Result<Snapshot, (usize, Problem)> {

@@ -16,7 +16,7 @@ use crate::sql::start_of;
 /// Of columns, in any one list. A table has at most 1,600.
 const MAX_COLUMNS: usize = 1600;
 /// Of the columns, roles and parents in all the lines' lists. Each takes about 100 bytes, however short it is.
-const MAX_ITEMS: usize = 3_000_000;
+pub const MAX_ITEMS: usize = 3_000_000;
 
 type Read<T> = Result<T, Problem>;
 

@@ -119,6 +119,11 @@ pub fn bare(mut nodes: &[Node]) -> &[Node] {
     nodes
 }
 
+/// Whether a line has too few bytes to pass any limit, even that on depth.
+pub fn is_short(line: &str) -> bool {
+    line.len() < 2 * MAX_DEPTH
+}
+
 /// A bracket that is not closed yet, whether it follows a space, and the nodes before it.
 type Open = (char, bool, Vec<Node>);
 

@@ -20,6 +20,10 @@ pub const TOO_LARGE: &str = "{TOO LARGE";
 /// may put that in place of more of their values.
 pub const LIMITED_TYPE: Oid = 1043;
 
+/// Marks a statement that deparses. The server holds such text whole, and not compressed or in TOAST as it does a
+/// stored value, so a host in the server must fetch those rows a few at a time.
+pub const DEPARSED: &str = "/* deparsed */";
+
 /// What a `.sql` file may call, each with the SQL that it becomes. `#` stands for the argument.
 static MACROS: LazyLock<[(&str, String); 7]> = LazyLock::new(|| {
     let marker = format!("'{TOO_LARGE}'::varchar");
@@ -33,7 +37,7 @@ static MACROS: LazyLock<[(&str, String); 7]> = LazyLock::new(|| {
         ("@body(", limited(MAX_BODY_BYTES)),
         ("@tree(", limited(MAX_TREE_BYTES)),
         // A short constant can print as a long one, so deparsed text is cut just past its limit.
-        ("@deparsed(", format!("left(#, {})::varchar", MAX_LINE_BYTES + 1)),
+        ("@deparsed(", format!("left({DEPARSED} #, {})::varchar", MAX_LINE_BYTES + 1)),
         ("@too_large(", marker),
     ]
 });
@@ -65,7 +69,7 @@ mod tests {
     fn a_macro_takes_all_up_to_its_own_bracket() {
         assert_eq!(
             expand("f(@deparsed(g(a, b)), @too_large()) @> c".into()),
-            "f(left(g(a, b), 4194305)::varchar, '{TOO LARGE'::varchar) @> c"
+            "f(left(/* deparsed */ g(a, b), 4194305)::varchar, '{TOO LARGE'::varchar) @> c"
         );
     }
 }

@@ -31,6 +31,10 @@ impl Rows {
         self.cells.push((self.text.len(), cell.is_none()));
     }
 
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
     pub fn first_value(&self) -> Option<&str> {
         self.cells.first().filter(|(_, is_null)| !is_null).map(|(end, _)| &self.text[..*end])
     }

@@ -34,7 +34,7 @@ const TELLING: &[&str] = &[
 /// Nodes that only relabel a value, or that depend on how a query was spelt.
 const SILENT: &[&str] = &["RELABELTYPE", "ARRAYCOERCEEXPR", "CASETESTEXPR", "CONVERTROWTYPEEXPR", "ALIAS"];
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Outline(String);
 
 impl Outline {

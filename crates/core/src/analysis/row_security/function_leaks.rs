@@ -1,12 +1,14 @@
 //! The SECURITY DEFINER functions through which a bound role gets more of a table than its policies give.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use foldhash::HashSet;
 
 use super::RowSecurity;
 use super::policies::Applied;
 use super::views::Use;
+use crate::analysis::memo::Memo;
 use crate::analysis::shared_sets::Set;
 use crate::catalog::{Function, Privilege};
 use crate::host;
@@ -16,48 +18,54 @@ use crate::tree::Asks;
 /// How many tables are named for a function that is too large to read, and so may use any.
 const MAX_TABLES_IF_UNREAD: usize = 10;
 
-pub struct FunctionLeak<'a> {
-    pub function: &'a Function,
+/// What a caller gains. Functions of one owner that name the same relations, for the same callers, share it.
+pub struct FunctionLeak {
     pub tables: BTreeSet<Oid>,
     pub callers: Set,
 }
 
 impl<'a> RowSecurity<'a> {
-    pub fn function_leaks(&self) -> impl Iterator<Item = FunctionLeak<'a>> {
-        let helpers = self.functions.helpers();
+    pub fn function_leaks(&self) -> impl Iterator<Item = (&'a Function, Rc<FunctionLeak>)> {
+        let (helpers, known) = (self.functions.helpers(), Memo::default());
         let functions =
             self.catalog.definers().filter(move |it| !it.is_trigger && !helpers.contains(&it.oid));
-        functions.filter_map(|function| {
+        functions.filter_map(move |function| {
             host::check_for_interrupts();
-            let (callers, mut tables, mut gaining) = (self.callers(function), BTreeSet::new(), Vec::new());
+            let callers = self.callers(function);
             (!callers.is_empty() && self.functions.asks(function.oid) != Asks::Session).then_some(())?;
-            // Answering yes or no, as to whether a name is taken, is what such a function is written for.
-            let shows_or_changes_rows =
-                |usage: &(Oid, Oid, Privilege)| !function.returns_boolean || usage.2 != Privilege::Select;
-            for (way, reader, command) in
-                self.tables_used_by(function).into_iter().filter(shows_or_changes_rows)
-            {
-                if tables.len() >= MAX_TABLES_IF_UNREAD && self.functions.uses(function.oid).is_unread {
-                    break;
-                }
-                let way = self.catalog.relation(way);
-                // A partition with no row security of its own is judged by its parents' policies.
-                let stating = match way.has_row_security {
-                    true => [self.policies.stated_by(way).oid].into(),
-                    false => self.catalog.inheritance.with_ancestors([way.oid]),
-                };
-                for table in stating.into_iter().filter(|it| self.catalog.is_protected(*it)) {
-                    let applied = Applied { table: way, reader: Some(reader) };
-                    let roles =
-                        self.policies.gaining(callers, self.catalog.relation(table), applied, command);
-                    if !roles.is_empty() {
-                        tables.insert(table);
-                        gaining.push(roles);
-                    }
+            let uses = self.functions.uses(function.oid);
+            let relations = (!uses.is_unread).then(|| uses.relations.clone());
+            let question = (function.owner, function.returns_boolean, relations, callers);
+            Some((function, known.get(question, || self.function_leak(function, callers).map(Rc::new))?))
+        })
+    }
+
+    fn function_leak(&self, function: &Function, callers: Set) -> Option<FunctionLeak> {
+        let (mut tables, mut gaining) = (BTreeSet::new(), Vec::new());
+        // Answering yes or no, as to whether a name is taken, is what such a function is written for.
+        let shows_or_changes_rows =
+            |usage: &(Oid, Oid, Privilege)| !function.returns_boolean || usage.2 != Privilege::Select;
+        for (way, reader, command) in self.tables_used_by(function).into_iter().filter(shows_or_changes_rows)
+        {
+            if tables.len() >= MAX_TABLES_IF_UNREAD && self.functions.uses(function.oid).is_unread {
+                break;
+            }
+            let way = self.catalog.relation(way);
+            // A partition with no row security of its own is judged by its parents' policies.
+            let stating = match way.has_row_security {
+                true => [self.policies.stated_by(way).oid].into(),
+                false => self.catalog.inheritance.with_ancestors([way.oid]),
+            };
+            for table in stating.into_iter().filter(|it| self.catalog.is_protected(*it)) {
+                let applied = Applied { table: way, reader: Some(reader) };
+                let roles = self.policies.gaining(callers, self.catalog.relation(table), applied, command);
+                if !roles.is_empty() {
+                    tables.insert(table);
+                    gaining.push(roles);
                 }
             }
-            (!tables.is_empty()).then(|| FunctionLeak { function, tables, callers: self.sets.union(gaining) })
-        })
+        }
+        (!tables.is_empty()).then(|| FunctionLeak { tables, callers: self.sets.union(gaining) })
     }
 
     /// The bound roles that can get a function run, by naming it or a view that calls it.

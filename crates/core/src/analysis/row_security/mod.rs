@@ -8,6 +8,7 @@ mod functions;
 mod grantees;
 mod harm;
 mod hazards;
+mod kept_to;
 mod owners;
 mod policies;
 mod relative_leaks;

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use super::kept_to::ByTerm;
 use crate::analysis::memo::Memo;
 use crate::analysis::roles::{Roles, Via};
 use crate::analysis::shared_sets::{Set, SharedSets};
 use crate::catalog::{Catalog, Clause, PUBLIC, Policy, PolicyShape, Privilege, Relation};
 use crate::server::Oid;
-use crate::steps;
 use crate::tree::{Asks, Outline, Rows};
 
 /// The roles that get rows of one table in one clause. Each of the first four sets lies within the next.
@@ -34,8 +34,8 @@ pub struct Applied<'a> {
 }
 
 pub struct Policies<'a> {
-    sets: Rc<SharedSets<'a>>,
-    catalog: &'a Catalog,
+    pub(super) sets: Rc<SharedSets<'a>>,
+    pub(super) catalog: &'a Catalog,
     roles: &'a Roles,
     everyone: Set,
     /// Superusers and BYPASSRLS roles.
@@ -48,6 +48,7 @@ pub struct Policies<'a> {
     /// For a table with many policies, those that name each role.
     by_role: Memo<Oid, Rc<HashMap<Oid, Vec<&'a Policy>>>>,
     terms: Memo<(Oid, Clause), Rc<[Outline]>>,
+    pub(super) by_term: ByTerm<'a>,
 }
 
 impl<'a> Policies<'a> {
@@ -61,6 +62,7 @@ impl<'a> Policies<'a> {
             given: Memo::default(),
             by_role: Memo::default(),
             terms: Memo::default(),
+            by_term: ByTerm::default(),
             sets,
             catalog,
             roles,
@@ -122,10 +124,8 @@ impl<'a> Policies<'a> {
         self.stated.get((self.alike(table), clause), || {
             let sets = &self.sets;
             let passing = |clause: Clause| {
-                let admits =
-                    |it: &Policy| it.is_permissive && it.rows(clause).is_some_and(|rows| rows != Rows::None);
                 let shuts = |it: &Policy| !it.is_permissive && it.rows(clause) == Some(Rows::None);
-                sets.difference(self.under_any(table, admits), self.under_any(table, shuts))
+                sets.difference(self.under_any(table, |it| admits(it, clause)), self.under_any(table, shuts))
             };
             // An UPDATE has to pass both of its clauses.
             let any =
@@ -191,25 +191,6 @@ impl<'a> Policies<'a> {
             sets.difference(under_it, users_of(self.kept_to(readers, way.table.oid, policy, clause)))
         });
         sets.union(escape.chain([users_of(there.all), get_others]))
-    }
-
-    /// Those of some roles that a table's policies keep to one policy's condition: by a restrictive policy,
-    /// or by every permissive one.
-    pub fn kept_to(&self, roles: Set, table: Oid, policy: &Policy, clause: Clause) -> Set {
-        let (sets, others) = (&self.sets, self.applying_to(table, roles));
-        let under = |test: &dyn Fn(&Policy) -> bool| {
-            let found = others.iter().filter(|other| test(other));
-            sets.union(found.map(|other| sets.intersection(roles, self.under(other))))
-        };
-        self.terms(policy, clause).iter().fold(roles, |kept, term| {
-            steps::spend(others.len());
-            let has_term = |other: &Policy| self.terms(other, clause).binary_search(term).is_ok();
-            let admits =
-                |it: &Policy| it.is_permissive && it.rows(clause).is_some_and(|rows| rows != Rows::None);
-            let admitted_without = under(&|other| admits(other) && !has_term(other));
-            let restricted = under(&|other| !other.is_permissive && has_term(other));
-            sets.difference(kept, sets.difference(admitted_without, restricted))
-        })
     }
 
     /// The conditions that a policy joins with AND, sorted.
@@ -290,6 +271,10 @@ impl<'a> Policies<'a> {
 
 pub fn is_open(policy: &Policy, clause: Clause) -> bool {
     policy.is_permissive && policy.rows(clause) == Some(Rows::All)
+}
+
+pub fn admits(policy: &Policy, clause: Clause) -> bool {
+    policy.is_permissive && policy.rows(clause).is_some_and(|rows| rows != Rows::None)
 }
 
 pub fn restricts(policy: &Policy, clause: Clause) -> bool {

@@ -7,17 +7,38 @@ use itertools::Itertools;
 
 use super::RowSecurity;
 use super::policies::is_open;
+use crate::analysis::memo::Memo;
 use crate::analysis::shared_sets::Set;
-use crate::catalog::{Clause, PUBLIC, Policy, Privilege, Relation};
+use crate::catalog::{Clause, Policy, Privilege, Relation};
 use crate::host;
 use crate::server::Oid;
+use crate::sql::Ident;
 use crate::tree::Rows;
 
 pub struct Shadow<'a> {
     pub narrow: &'a Policy,
-    pub open: BTreeSet<Oid>,
+    pub voiding: Rc<Voiding<'a>>,
     /// Whether restrictive policies keep the same roles to the narrow one's conditions.
     pub is_repeated: bool,
+}
+
+/// All that decides whether a policy is void. Many of a table's policies may share it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Reach {
+    roles: Set,
+    /// Whether only a policy for PUBLIC can void it.
+    needs_public: bool,
+    /// Whether it is open in each of `Clause::ALL`, or None where it has no say.
+    is_open: [Option<bool>; 5],
+}
+
+/// The open policies that void another, and the clauses in which they do.
+#[derive(Default)]
+pub struct Voiding<'a> {
+    /// Sorted.
+    pub names: Vec<&'a Ident>,
+    policies: BTreeSet<Oid>,
+    clauses: Vec<Clause>,
 }
 
 impl<'a> RowSecurity<'a> {
@@ -31,51 +52,65 @@ impl<'a> RowSecurity<'a> {
         }
         let readers = self.sets.union(Privilege::COMMANDS.map(|command| self.readers(table, command)));
         let readers = self.sets.difference(readers, self.policies.exempt(table));
-        permissive.filter_map(|narrow| self.shadow(narrow, readers)).collect()
+        let known = Memo::default();
+        let shadow = |narrow: &'a Policy| {
+            host::check_for_interrupts();
+            let reach @ Reach { roles, .. } = self.reach(narrow, readers);
+            let voiding = known.get(reach, || self.voiding(table.oid, reach).map(Rc::new))?;
+            let is_repeated = |clause: &Clause| {
+                self.sets.is_within(roles, self.policies.kept_to(roles, table.oid, narrow, *clause))
+            };
+            Some(Shadow { narrow, is_repeated: voiding.clauses.iter().all(is_repeated), voiding })
+        };
+        permissive.filter_map(shadow).collect()
     }
 
-    /// None if the policy still holds for some command and role.
-    fn shadow(&self, narrow: &'a Policy, readers: Set) -> Option<Shadow<'a>> {
-        host::check_for_interrupts();
-        let (sets, policies) = (&self.sets, &self.policies);
-        let users = sets.intersection(readers, policies.under(narrow));
+    fn reach(&self, policy: &Policy, readers: Set) -> Reach {
+        let under = self.policies.under(policy);
+        let users = self.sets.intersection(readers, under);
         // While nobody that it is for can use the table, it is void only if that will hold for whoever comes.
-        let roles = if users.is_empty() {
-            sets.intersection(policies.under(narrow), self.grantees.bound)
-        } else {
-            users
-        };
-        let may_cover =
-            |wide: &Policy| !users.is_empty() || wide.is_for_everyone() || !narrow.roles.contains(&PUBLIC);
+        Reach {
+            roles: if users.is_empty() { self.sets.intersection(under, self.grantees.bound) } else { users },
+            needs_public: users.is_empty() && policy.is_for_everyone(),
+            is_open: Clause::ALL.map(|clause| policy.rows(clause).map(|rows| rows == Rows::All)),
+        }
+    }
 
-        let others = policies.applying_to(narrow.table, roles);
-        let mut shadow = Shadow { narrow, open: BTreeSet::new(), is_repeated: true };
+    /// None if such a policy still holds for some command and role.
+    fn voiding(&self, table: Oid, reach: Reach) -> Option<Voiding<'a>> {
+        let (sets, policies) = (&self.sets, &self.policies);
+        let mut others = policies.applying_to(table, reach.roles);
+        others.retain(|it| {
+            (it.is_for_everyone() || !reach.needs_public) && sets.overlap(policies.under(it), reach.roles)
+        });
+        let mut voiding = Voiding::default();
         for command in Privilege::COMMANDS {
-            let clauses = Clause::of(command).filter(|clause| narrow.rows(*clause).is_some());
+            let clauses = Clause::of(command).filter(|clause| reach.is_open[*clause as usize].is_some());
             let mut is_void = clauses.clone().next().is_none();
-            for clause in clauses.filter(|clause| !is_open(narrow, *clause)) {
-                let voids = |it: &&&Policy| {
-                    is_open(it, clause) && may_cover(it) && sets.overlap(policies.under(it), roles)
-                };
-                let voiding = others.iter().filter(voids).collect_vec();
-                if !voiding.is_empty()
-                    && sets.is_within(roles, sets.union(voiding.iter().map(|it| policies.under(it))))
+            for clause in clauses.filter(|clause| reach.is_open[*clause as usize] == Some(false)) {
+                let open = others.iter().filter(|it| is_open(it, clause)).collect_vec();
+                if !open.is_empty()
+                    && sets.is_within(reach.roles, sets.union(open.iter().map(|it| policies.under(it))))
                 {
                     is_void = true;
-                    shadow.open.extend(voiding.iter().map(|policy| policy.oid));
-                    shadow.is_repeated &=
-                        sets.is_within(roles, policies.kept_to(roles, narrow.table, narrow, clause));
+                    voiding.policies.extend(open.iter().map(|policy| policy.oid));
+                    voiding.clauses.push(clause);
                 }
             }
             is_void.then_some(())?;
         }
-        (!shadow.open.is_empty()).then_some(shadow)
+        voiding.names =
+            voiding.policies.iter().map(|oid| &self.catalog.policies[*oid].name).sorted().collect();
+        (!voiding.policies.is_empty()).then_some(voiding)
     }
 
     /// Whether an open policy has been blamed for a shadow.
     pub fn is_shadowing(&self, policy: &Policy) -> bool {
-        let shadows = || self.shadows(self.catalog.relation(policy.table));
-        let blamed = || Rc::new(shadows().into_iter().flat_map(|shadow| shadow.open).collect());
+        let blamed = || {
+            let shadows = self.shadows(self.catalog.relation(policy.table));
+            let distinct = shadows.iter().map(|shadow| &shadow.voiding).unique_by(|it| Rc::as_ptr(it));
+            Rc::new(distinct.flat_map(|voiding| voiding.policies.iter().copied()).collect())
+        };
         self.shadowing.get(policy.table, blamed).contains(&policy.oid)
     }
 }

@@ -10,6 +10,7 @@ use super::rows::Column;
 use crate::catalog::{Relation, RelationKind};
 use crate::error::{Error, Result};
 use crate::host;
+use crate::lost::document::require_room;
 use crate::lost::managed::is_timescaledbs_trigger;
 use crate::lost::promise::{Promise, Sort, Stated, Switch, VALUE};
 use crate::lost::snapshot::{self, DATABASE, Holder};
@@ -18,11 +19,15 @@ use crate::server::Oid;
 
 impl Loaded {
     pub fn assemble(&self) -> Result<BTreeMap<String, Holder>> {
-        let mut relations: HashMap<Oid, Holder> = self
-            .wanted_relations
-            .iter()
-            .map(|oid| (*oid, self.relation(self.catalog.relation(*oid))))
-            .collect();
+        let (mut relations, mut ancestry_bytes) = (HashMap::default(), 0);
+        for oid in &self.wanted_relations {
+            host::check_for_interrupts();
+            let holder = self.relation(self.catalog.relation(*oid));
+            // Each table lists all its ancestors, so those lists can outgrow the catalog.
+            ancestry_bytes += holder.ancestors.iter().map(String::len).sum::<usize>();
+            require_room(ancestry_bytes, 0)?;
+            relations.insert(*oid, holder);
+        }
         let mut domains: HashMap<Oid, Holder> =
             self.wanted_domains.iter().map(|oid| (*oid, self.domain(*oid))).collect();
         let mut add = |table: Oid, domain: Oid, stated: Option<Stated>| {
@@ -110,8 +115,6 @@ impl Loaded {
         let switches =
             switches.into_iter().filter_map(|(is_on, switch)| is_on.then_some(Promise::Switch(switch)));
 
-        // Each table lists all its ancestors, which may be thousands.
-        host::check_for_interrupts();
         let inheritance = &self.catalog.inheritance;
         let parents = inheritance.parents(relation.oid);
         let columns = if sort == Sort::View { &[] } else { self.columns_of(relation.oid) };
