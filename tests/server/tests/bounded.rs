@@ -282,6 +282,22 @@ fn a_parent_with_too_many_keys_or_triggers_gets_the_worse_verdict() {
 }
 
 #[test]
+fn a_table_with_too_many_invalid_keys_gets_the_worse_verdict() {
+    let (cluster, mut app) = start();
+    app.run("CREATE TABLE p (a int) PARTITION BY LIST (a)");
+    let repeat = |statement: &str, times: usize| {
+        build(&cluster, &format!("SELECT format('{statement}', n) FROM generate_series(1, {times}) n"));
+    };
+    repeat("CREATE TABLE p%s PARTITION OF p (UNIQUE (a)) FOR VALUES IN (%1$s)", 100);
+    let found =
+        "SELECT severity, count(*), count(fix) FROM promise_breaks WHERE kind LIKE 'invalid%' GROUP BY 1";
+    repeat("CREATE UNIQUE INDEX ON ONLY p (a)", 200);
+    assert_eq!(app.run(found), ["gap|200|200"]);
+    repeat("CREATE UNIQUE INDEX ON ONLY p (a)", 1);
+    assert_eq!(app.run(found), ["breach|201|0"]);
+}
+
+#[test]
 fn a_table_with_too_many_ancestors_gets_the_worse_verdict() {
     let (cluster, mut app) = start();
     app.run("CREATE TABLE t0 (a int)");
@@ -306,6 +322,24 @@ fn a_snapshot_whose_lists_of_ancestors_are_too_large_is_refused() {
     assert_eq!(app.sqlstate("SELECT promise_guard.snapshot()"), "54000");
     assert!(app.peak_megabytes() < 200, "{}", app.peak_megabytes());
     assert_eq!(app.value("SELECT promise_guard.snapshot('public') IS NOT NULL"), "t");
+}
+
+#[test]
+fn a_snapshot_that_could_not_be_read_back_is_refused_in_both_hosts() {
+    let (cluster, mut app) = start();
+    app.run("CREATE TABLE t0 (a int)");
+    for first in (1..2500).step_by(500) {
+        let numbers = format!("generate_series({first}, {first} + 499) n");
+        build(
+            &cluster,
+            &format!("SELECT format('CREATE TABLE t%s () INHERITS (t%s)', n, n - 1) FROM {numbers}"),
+        );
+    }
+    limit(&cluster, &app.pid, "--as=2147483648:");
+    let error = app.try_run("SELECT promise_guard.snapshot()").unwrap_err();
+    assert!(error.code().code() == "54000" && error.message().contains("read back"), "{error:?}");
+    let error = cluster.write_lock("postgres", "promises.lock").unwrap_err();
+    assert!(error.to_string().contains("read back") && !cluster.path("promises.lock").exists(), "{error}");
 }
 
 #[test]

@@ -16,9 +16,13 @@ pub fn run(arguments: &Lock) -> Result<Exit> {
         Connection::open(&arguments.common.address(arguments.database.as_ref(), SCAN_SECONDS));
     // The program is about to end, and freeing a large one takes a while.
     let snapshot = ManuallyDrop::new(Snapshot::take(&mut connection?, &arguments.common.schemas())?);
-    let (text, path) = (snapshot.to_file(), &arguments.output);
+    let (text, path) = (snapshot.to_file()?, &arguments.output);
     let name = inline(&path.display().to_string());
-    require_readable(&text)?;
+    files::check_size(text.as_bytes()).map_err(|error| {
+        Error::TooLarge(format!(
+            "wrote nothing, since scan could not read the lock: {error}. Lock fewer schemas, with -n or -N"
+        ))
+    })?;
     if files::is_standard_output(path) {
         return print(|out| out.write_all(text.as_bytes())).map(|()| Exit::Kept);
     }
@@ -28,14 +32,4 @@ pub fn run(arguments: &Lock) -> Result<Exit> {
     let lines = report::left_out(0, snapshot.left_out()).into_iter();
     let mut lines = lines.chain([format!("Wrote {promises}, on {tables}, to {name}.")]);
     print(|out| lines.try_for_each(|line| writeln!(out, "{line}"))).map(|()| Exit::Kept)
-}
-
-fn require_readable(text: &str) -> Result<()> {
-    let refusal = |problem: String| {
-        Error::TooLarge(format!(
-            "wrote nothing, since scan could not read {problem}. Lock fewer schemas, with -n or -N"
-        ))
-    };
-    files::check_size(text.as_bytes()).map_err(|error| refusal(format!("the lock: {error}")))?;
-    Snapshot::require_readable("the lock", text).map_err(|error| refusal(error.to_string()))
 }

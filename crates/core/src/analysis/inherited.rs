@@ -11,7 +11,8 @@ use crate::server::Oid;
 use crate::sql::Ident;
 use crate::tree::{self, Tree};
 
-/// Of a parent's keys and foreign keys together, and of its triggers. Each is looked for on each child.
+/// Of a parent's keys and foreign keys together, of its invalid keys, and of its triggers. Each is looked for on each
+/// child, which is linear work only while they are few.
 pub const MAX_PROMISES: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::builds::{Activities, Activity, Suffix, reindex_suffix};
+use super::inherited::MAX_PROMISES;
 use super::keys::Keys;
 use crate::catalog::{Catalog, Index, RelationKind};
 use crate::host;
@@ -20,6 +23,8 @@ pub struct InvalidIndex<'a> {
     /// Whether a valid index can do all that this key could, for foreign keys and ON CONFLICT too.
     pub has_twin: bool,
     pub unguarded: Vec<Oid>,
+    /// Whether its table has too many invalid keys to look for a stand-in for each. The table then counts as unguarded.
+    pub is_one_of_too_many: bool,
 }
 
 pub fn find<'a>(keys: &Keys<'a>, activities: &Activities) -> Vec<InvalidIndex<'a>> {
@@ -36,13 +41,20 @@ pub fn find<'a>(keys: &Keys<'a>, activities: &Activities) -> Vec<InvalidIndex<'a
     }
 
     trees.retain(|top, _| activities.get(top) != Some(&Activity::Finished));
+    let invalid_keys = trees.keys().map(|top| &catalog.indexes[*top]).filter(|index| index.is_key());
+    let mut crowded = invalid_keys.counts_by(|index| index.table);
+    crowded.retain(|table, count| *count > MAX_PROMISES && candidates(catalog, *table) > MAX_PROMISES);
     let judge = |(top, leaves): (Oid, Vec<Oid>)| {
         host::check_for_interrupts();
         let (index, activity) = (&catalog.indexes[top], activities.get(&top).cloned());
         let is_leftover = is_plain(index) && is_leftover(catalog, index);
         let is_doubted = index.is_key() && !is_leftover && activity.is_none();
-        let unguarded = if is_doubted { keys.unguarded(index) } else { Vec::new() };
-        let has_twin = is_doubted && keys.has_twin(index);
+        let is_one_of_too_many = is_doubted && crowded.contains_key(&index.table);
+        let (unguarded, has_twin) = match is_doubted {
+            _ if is_one_of_too_many => (vec![index.table], false),
+            true => (keys.unguarded(index), keys.has_twin(index)),
+            false => (Vec::new(), false),
+        };
         InvalidIndex {
             index,
             is_partitioned: !is_plain(index),
@@ -51,9 +63,16 @@ pub fn find<'a>(keys: &Keys<'a>, activities: &Activities) -> Vec<InvalidIndex<'a
             is_leftover,
             has_twin,
             unguarded,
+            is_one_of_too_many,
         }
     };
     trees.into_iter().map(judge).collect()
+}
+
+/// The partitions and valid keys that each of a table's invalid keys is compared with.
+fn candidates(catalog: &Catalog, table: Oid) -> usize {
+    let valid_keys = |table: Oid| catalog.indexes.on(table).filter(|it| it.is_key() && it.is_valid).count();
+    catalog.partition_tree(table).into_iter().map(|table| 1 + valid_keys(table)).sum()
 }
 
 /// A unique index may merely have such a name, so it counts only with its original beside it.

@@ -67,6 +67,11 @@ pub fn with_index_repair(catalog: &Catalog, invalid: &InvalidIndex, draft: Draft
     let (mut draft, is_indexable) = (draft, invalid.unguarded.iter().all(can_be_indexed));
     let fix = if invalid.activity.is_some() {
         Fix::none()
+    } else if invalid.is_one_of_too_many {
+        draft = draft.choices(
+            "The table has too many invalid keys to tell if other indexes stand in for them: drop some",
+        );
+        Fix::none()
     } else if !is_indexable {
         draft = draft.choices("Those tables can take no such index: detach them, or drop this one");
         Fix::none()

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::read;
 use super::snapshot::Snapshot;
-use super::syntax::{Problem, is_short};
+use super::syntax::{self, Problem};
 use crate::error::{Error, Result};
 use crate::load::Schemas;
 
@@ -58,14 +58,16 @@ fn in_order(names: &[String]) -> Vec<String> {
 }
 
 impl Snapshot {
-    pub fn to_file(&self) -> String {
+    /// An error if it is more than `from_file` takes.
+    pub fn to_file(&self) -> Result<String> {
         let scope = |word: &'static str, names: &[String]| {
             in_order(names).into_iter().map(move |name| format!("{word} {}", serde_json::json!(name)))
         };
         let (only, except) = (scope("only", &self.schemas.only), scope("except", &self.schemas.except));
         let start = [HEADING.into(), format!("format {FORMAT}")];
         let provided = scope(PROVIDED.trim_end(), &self.provided);
-        chain!(start, only, except, provided, self.lines(), [END.into()]).map(|line| line + "\n").collect()
+        let lines = chain!(start, only, except, provided, self.readable_lines()?, [END.into()]);
+        Ok(lines.map(|line| line + "\n").collect())
     }
 
     /// An error names the file and the line.
@@ -74,10 +76,18 @@ impl Snapshot {
             .map_err(|(line, problem)| Error::BadArgument(format!("{name}, line {line}: {problem}")))
     }
 
-    /// Fails if `from_file` would refuse what `to_file` gave. Most files are far from its limits, and need no reading.
-    pub fn require_readable(name: &str, text: &str) -> Result<()> {
-        let is_small = text.matches(',').count() <= read::MAX_ITEMS && text.lines().all(is_short);
-        if is_small { Ok(()) } else { Snapshot::from_file(name, text).map(drop) }
+    /// Its lines, or an error if they are past a limit of the reader's. Most are far from those, and need no reading.
+    fn readable_lines(&self) -> Result<Vec<String>> {
+        let lines = self.lines();
+        let commas: usize = lines.iter().map(|line| line.matches(',').count()).sum();
+        if commas > read::MAX_ITEMS || !lines.iter().all(|line| syntax::is_readable(line)) {
+            read::holders(lines.iter().map(String::as_str).zip(1..)).map_err(|(_, problem)| {
+                Error::TooLarge(format!(
+                    "the promises could not be read back, as {problem}; take fewer schemas"
+                ))
+            })?;
+        }
+        Ok(lines)
     }
 
     fn read_file(text: &str) -> std::result::Result<Snapshot, (usize, Problem)> {
@@ -127,7 +137,7 @@ impl Snapshot {
             only,
             except,
             provided: self.provided.clone(),
-            promises: self.lines(),
+            promises: self.readable_lines()?,
         };
         let (json, lines) =
             (serde_json::to_string(&document).expect("it is all text"), document.promises.len());

@@ -119,9 +119,9 @@ pub fn bare(mut nodes: &[Node]) -> &[Node] {
     nodes
 }
 
-/// Whether a line has too few bytes to pass any limit, even that on depth.
-pub fn is_short(line: &str) -> bool {
-    line.len() < 2 * MAX_DEPTH
+/// Whether a line that we wrote is within the limits. A short one has too few bytes to pass any, even that on depth.
+pub fn is_readable(line: &str) -> bool {
+    line.len() < 2 * MAX_DEPTH || parse(line).is_ok()
 }
 
 /// A bracket that is not closed yet, whether it follows a space, and the nodes before it.

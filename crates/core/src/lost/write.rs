@@ -57,7 +57,7 @@ impl Snapshot {
 /// Expressions that are each within the limits may together make a line that is not. They are then left out.
 fn readable_line(holder: &str, stated: &Stated) -> String {
     let whole = line(holder, stated);
-    if syntax::is_short(&whole) || syntax::parse(&whole).is_ok() {
+    if syntax::is_readable(&whole) {
         return whole;
     }
     let mut stated = stated.clone();

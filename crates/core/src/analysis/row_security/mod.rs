@@ -2,13 +2,13 @@
 //!
 //! docs/row-security.md states the model. Everything here works on sets of roles.
 
+mod by_term;
 mod copies;
 mod function_leaks;
 mod functions;
 mod grantees;
 mod harm;
 mod hazards;
-mod kept_to;
 mod owners;
 mod policies;
 mod relative_leaks;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::kept_to::ByTerm;
+use super::by_term::ByTerm;
 use crate::analysis::memo::Memo;
 use crate::analysis::roles::{Roles, Via};
 use crate::analysis::shared_sets::{Set, SharedSets};
@@ -48,6 +48,7 @@ pub struct Policies<'a> {
     /// For a table with many policies, those that name each role.
     by_role: Memo<Oid, Rc<HashMap<Oid, Vec<&'a Policy>>>>,
     terms: Memo<(Oid, Clause), Rc<[Outline]>>,
+    originals: Memo<Oid, &'a Relation>,
     pub(super) by_term: ByTerm<'a>,
 }
 
@@ -62,6 +63,7 @@ impl<'a> Policies<'a> {
             given: Memo::default(),
             by_role: Memo::default(),
             terms: Memo::default(),
+            originals: Memo::default(),
             by_term: ByTerm::default(),
             sets,
             catalog,
@@ -257,15 +259,25 @@ impl<'a> Policies<'a> {
             let ancestors =
                 catalog.inheritance.with_ancestors(catalog.inheritance.parents(child.oid).iter().copied());
             let is_repeated = |parent: &Oid| {
-                let mut own = catalog.policies.on(child.oid);
-                own.all(|own| {
-                    self.applying_to(*parent, self.under(own)).into_iter().any(|other| repeats(own, other))
-                })
+                let candidates = |own: &Policy| match own.is_permissive {
+                    true => self.applying_to(*parent, self.under(own)),
+                    false => self.with_the_terms_of(own, *parent),
+                };
+                // Of a permissive policy, `repeats` looks only at its roles and at how many rows it gives.
+                let likeness = |own: &&Policy| {
+                    let restrictive = (!own.is_permissive).then_some(own.oid);
+                    (restrictive, self.under(own), Clause::ALL.map(|clause| own.rows(clause)))
+                };
+                let mut own = catalog.policies.on(child.oid).unique_by(likeness);
+                own.all(|own| candidates(own).into_iter().any(|other| repeats(own, other)))
             };
             let mut protected = ancestors.into_iter().filter(|parent| catalog.is_protected(*parent));
             protected.find(is_repeated).map(|parent| catalog.relation(parent))
         };
-        std::iter::successors(Some(table), original).last().unwrap_or(table)
+        if catalog.inheritance.parents(table.oid).is_empty() {
+            return table;
+        }
+        self.originals.get(table.oid, || std::iter::successors(Some(table), original).last().unwrap_or(table))
     }
 }
 

@@ -1,6 +1,6 @@
-//! Which roles a table's policies keep to a condition.
+//! A table's policies by the terms of their conditions, and the roles that they keep to a condition.
 //!
-//! This is asked about each of a table's policies, of which there may be thousands. So no answer goes through them all.
+//! That is asked about each of a table's policies, of which there may be thousands. So no answer goes through them all.
 
 use std::rc::Rc;
 
@@ -50,17 +50,9 @@ impl<'a> Policies<'a> {
     }
 
     /// Those that are admitted by a policy that lacks the term, and are under no restrictive one that has it.
-    fn escaping(&self, subject @ (roles, table, clause): Subject, term: &Outline) -> Set {
+    fn escaping(&self, subject @ (roles, _, clause): Subject, term: &Outline) -> Set {
         host::check_for_interrupts();
-        let (sets, admitted, holders) = (&self.sets, self.admitted(subject), self.holders(table, clause));
-        let holders = holders.get(term).map_or(&[][..], Vec::as_slice);
-        // A policy for none of the roles changes nothing, so the shorter list will do.
-        let holders = if holders.len() <= admitted.applying {
-            holders.to_vec()
-        } else {
-            let has_term = |it: &&Policy| self.terms(it, clause).binary_search(term).is_ok();
-            self.applying_to(table, roles).into_iter().filter(has_term).collect()
-        };
+        let (sets, admitted, holders) = (&self.sets, self.admitted(subject), self.with_term(subject, term));
         let under = |policy: &&Policy| sets.intersection(roles, self.under(policy));
         let restricted = sets.union(holders.iter().filter(|it| !it.is_permissive).map(under));
 
@@ -75,6 +67,28 @@ impl<'a> Policies<'a> {
             }
         };
         sets.difference(admitted_without, restricted)
+    }
+
+    /// The policies that have a term: at least those that some roles are under.
+    fn with_term(&self, subject @ (roles, table, clause): Subject, term: &Outline) -> Vec<&'a Policy> {
+        let holders = self.holders(table, clause);
+        let holders = holders.get(term).map_or(&[][..], Vec::as_slice);
+        if holders.len() <= self.admitted(subject).applying {
+            return holders.to_vec();
+        }
+        let has_term = |it: &&Policy| self.terms(it, clause).binary_search(term).is_ok();
+        self.applying_to(table, roles).into_iter().filter(has_term).collect()
+    }
+
+    /// At least those of a table's policies that have the same terms as this one, and are for some of its roles.
+    pub(super) fn with_the_terms_of(&self, policy: &Policy, table: Oid) -> Vec<&'a Policy> {
+        let clause = Clause::ALL.into_iter().find(|clause| policy.rows(*clause).is_some());
+        let found = clause.and_then(|clause| {
+            let (terms, holders) = (self.terms(policy, clause), self.holders(table, clause));
+            let rarest = terms.iter().min_by_key(|term| holders.get(*term).map_or(0, Vec::len))?;
+            Some(self.with_term((self.under(policy), table, clause), rarest))
+        });
+        found.unwrap_or_else(|| self.applying_to(table, self.under(policy)))
     }
 
     fn admitted(&self, subject @ (roles, table, clause): Subject) -> Rc<Admitted> {
