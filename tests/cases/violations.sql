@@ -305,6 +305,46 @@ DROP INDEX t_key; CREATE UNIQUE INDEX t_key ON t (e, a);
 DROP DOMAIN d;
 -- expect: gap not_valid_constraint app.fk
 
+-- case: a_saved_quarantine_stops_if_a_column_has_another_type_or_the_primary_key_has_changed
+CREATE EXTENSION citext; CREATE DOMAIN d AS int; CREATE DOMAIN over_d AS d; CREATE DOMAIN e AS int;
+CREATE TABLE r (a text PRIMARY KEY); CREATE TABLE t (a text, b citext, c over_d); CREATE TABLE u (a int, b int PRIMARY KEY, c int);
+CREATE TABLE p (a int, b e) PARTITION BY LIST (a); CREATE TABLE p1 PARTITION OF p DEFAULT;
+INSERT INTO r VALUES ('a'); INSERT INTO t VALUES ('a', 'b', 1), ('A', 'B', 0); INSERT INTO p VALUES (1, 0); INSERT INTO u VALUES (1, 1, 2), (1, 2, 1);
+ALTER TABLE t ADD CONSTRAINT fk FOREIGN KEY (a) REFERENCES r NOT VALID;
+ALTER DOMAIN d ADD CONSTRAINT positive CHECK (VALUE > 0) NOT VALID; ALTER DOMAIN e ADD CONSTRAINT large CHECK (VALUE > 0) NOT VALID;
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY t_key ON t (b)
+-- fails 23505: CREATE UNIQUE INDEX CONCURRENTLY u_key ON u (a)
+CREATE TABLE lab.kept AS SELECT name, quarantine FROM unnest('{fk,positive,large,t_key,u_key}'::text[]) name, promise_guard.examine('app.' || name);
+ALTER TABLE t ALTER a TYPE citext, ALTER b TYPE text, ALTER c TYPE int; ALTER TABLE r ALTER a TYPE citext;
+ALTER TABLE p ALTER b TYPE int; ALTER TABLE u DROP CONSTRAINT u_pkey, ADD PRIMARY KEY (c);
+-- fails 55000: SELECT quarantine FROM lab.kept WHERE name = 'fk' \gexec
+-- fails 55000: SELECT quarantine FROM lab.kept WHERE name = 'positive' \gexec
+-- fails 55000: SELECT quarantine FROM lab.kept WHERE name = 'large' \gexec
+-- fails 55000: SELECT quarantine FROM lab.kept WHERE name = 't_key' \gexec
+-- fails 55000: SELECT quarantine FROM lab.kept WHERE name = 'u_key' \gexec
+-- holds: SELECT (SELECT count(*) FROM t) = 2 AND (SELECT count(*) FROM u) = 2 AND EXISTS (TABLE p)
+DROP DOMAIN over_d, d, e; DROP TABLE u; ALTER TABLE t VALIDATE CONSTRAINT fk; REINDEX INDEX t_key;
+
+-- case: quarantine_keeps_a_row_that_an_inheritance_child_references
+CREATE TABLE r (id int PRIMARY KEY, v int); CREATE TABLE r1 (PRIMARY KEY (id)) INHERITS (r);
+CREATE TABLE t (r int CONSTRAINT fk REFERENCES r); CREATE TABLE t1 () INHERITS (t);
+INSERT INTO r VALUES (1, 0); INSERT INTO r1 VALUES (2, 0); INSERT INTO t1 VALUES (1);
+ALTER TABLE r ADD CONSTRAINT positive CHECK (v > 0) NOT VALID;
+-- fails 23503: SELECT quarantine FROM promise_guard.examine('app.positive', 'app.r') \gexec
+UPDATE t1 SET r = 2;
+-- fails 23503: SELECT quarantine FROM promise_guard.examine('app.positive', 'app.r') \gexec
+UPDATE t1 SET r = NULL;
+SELECT quarantine FROM promise_guard.examine('app.positive', 'app.r') \gexec
+-- holds: SELECT count(*) = 2 FROM quarantine_r
+DROP TABLE t, r, t1, r1;
+
+-- case: a_childs_primary_key_chooses_among_duplicates_of_its_parents
+CREATE TABLE t (name text CONSTRAINT once PRIMARY KEY, id int); CREATE TABLE c (PRIMARY KEY (id)) INHERITS (t);
+INSERT INTO c VALUES ('a', 2), ('a', 1);
+SELECT quarantine FROM promise_guard.examine('app.once') \gexec
+-- holds: SELECT array_agg(id) = '{1}' FROM t
+-- expect: breach uninherited_constraint app.once
+
 -- case: a_saved_quarantine_runs_under_other_settings_and_rounds_nothing
 CREATE DOMAIN d AS float8; CREATE TABLE t (at timestamptz, s d[]); INSERT INTO t VALUES ('2000-01-02', '{0.12345678901234568}');
 ALTER TABLE t ADD CONSTRAINT recent CHECK (at > '2020-01-02') NOT VALID;

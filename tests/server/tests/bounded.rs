@@ -240,7 +240,7 @@ fn checks_that_overlap_on_many_expressions_get_the_worse_verdict() {
 fn build_long_names(cluster: &Cluster, prefix: &str, count: usize, rest: &str) -> Vec<String> {
     let schema = "s".repeat(63);
     cluster.connect().run(&format!("CREATE SCHEMA IF NOT EXISTS {schema} AUTHORIZATION app"));
-    let names = Vec::from_iter((0..count).map(|n| format!("{schema}.{prefix}{n:062}")));
+    let names = Vec::from_iter((0..count).map(|n| format!("{schema}.{prefix}{n:_<62}")));
     let mut app = connect(cluster);
     for some in names.chunks(200) {
         app.run(&Vec::from_iter(some.iter().map(|name| format!("CREATE TABLE {name} () {rest}"))).join(";"));
@@ -310,7 +310,19 @@ fn a_table_with_too_many_ancestors_gets_the_worse_verdict() {
     app.run(&format!("CREATE TABLE wide () INHERITS ({})", parents.join(", ")));
     let found = "SELECT severity, object FROM promise_breaks WHERE kind = 'uninherited_constraint'";
     assert_eq!(app.run(found), ["breach|app.t101", "breach|app.t102", "breach|app.wide"]);
-    cluster.hosts_agree("postgres", &["app", &"s".repeat(63)]).unwrap();
+    let schema = "s".repeat(63);
+    cluster.hosts_agree("postgres", &["app", &schema]).unwrap();
+
+    // Neither a scan of the ancestors' schema nor a search for violations forgets the child.
+    app.run(&format!(
+        "ALTER TABLE {0} ADD a int; ALTER TABLE {0} ADD CONSTRAINT once UNIQUE (a)",
+        parents[0]
+    ));
+    app.run("INSERT INTO wide VALUES (1), (1)");
+    let in_schema =
+        app.run(&format!("SELECT object FROM check_promises('{schema}') WHERE severity = 'breach'"));
+    assert!(in_schema.contains(&"app.wide".into()), "{in_schema:?}");
+    assert_eq!(app.run(&format!("SELECT violations FROM promise_guard.find_violations('{schema}')")), ["2"]);
 }
 
 #[test]

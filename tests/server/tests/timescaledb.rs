@@ -130,17 +130,33 @@ fn rows_outside_the_chunks_are_an_error_in_both_hosts_and_stop_an_older_quaranti
     let restoring = |statement: &str| format!("SET LOCAL timescaledb.restoring = on; {statement}");
     lab.admin.run(&restoring("INSERT INTO readings VALUES ('2020-01-01', 2, 2, 2)"));
     assert_eq!(lab.admin.value("SELECT count(*) FROM readings"), "3");
-    let reason = "app.readings has rows outside its chunks, which queries do not see";
+    let reason =
+        "app.readings may have rows outside its chunks, which queries do not see. If it has none, VACUUM it";
     for promise in ["app.of_a_reading", "app.readings_pkey", "app.positive"] {
         assert_eq!(lab.examine("violations, quarantine, error", promise), format!("||{reason}"));
     }
     lab.cluster.violations_agree("postgres").unwrap();
-    lab.refuses(&quarantine, &reason.replace("app.", ""));
+    lab.refuses(&quarantine, reason);
 
-    lab.admin.run(&restoring("DELETE FROM ONLY readings"));
+    lab.admin.run(&restoring("SET LOCAL session_replication_role = replica; DELETE FROM ONLY readings"));
+    lab.admin.run("VACUUM readings");
     assert_eq!(lab.examine("violations", "app.of_a_reading"), "1");
     lab.login("app").run(&quarantine);
     assert_eq!(lab.admin.run("SELECT id FROM quarantine_notes"), ["3"]);
+}
+
+#[test]
+fn rows_in_a_hypertable_that_has_no_chunk_are_an_error() {
+    let mut lab = Lab::new();
+    lab.admin.run(
+        "CREATE TABLE h (a int PRIMARY KEY); SELECT create_hypertable('h', 'a'); CREATE TABLE r (a int); INSERT INTO r VALUES (1);
+         ALTER TABLE r ADD CONSTRAINT to_h FOREIGN KEY (a) REFERENCES h NOT VALID",
+    );
+    let quarantine = lab.examine("quarantine", "app.to_h");
+    lab.admin.run("SET LOCAL timescaledb.restoring = on; INSERT INTO h VALUES (1)");
+    let reason = lab.examine("error", "app.to_h");
+    assert!(reason.starts_with("app.h may have rows outside its chunks"), "{reason}");
+    lab.refuses(&quarantine, &reason);
 }
 
 /// No server to be had has a custom scan that hides rows, so this takes one of TimescaleDB's off the statement's list.

@@ -25,7 +25,8 @@ pub enum Promise {
 pub struct Inherited {
     pub promise: Promise,
     pub parent: Oid,
-    /// The children, at any distance, that do not keep it. None if the parent has over `MAX_PROMISES`.
+    /// The children, at any distance, that do not keep it. None if the parent has over `MAX_PROMISES`, or a child that
+    /// is cut off.
     pub lacking: Option<Vec<Oid>>,
 }
 
@@ -43,7 +44,8 @@ pub fn promises(keys: &Keys) -> Vec<Inherited> {
         let mut children = catalog.inheritance.with_descendants([parent]);
         children.retain(|child| *child != parent && !catalog.relation(*child).is_temporary());
         children.retain(|child| !catalog.is_opaque_chunk(*child));
-        if children.is_empty() {
+        let has_unseen_children = catalog.inheritance.above_cut_off.contains(&parent);
+        if children.is_empty() && !has_unseen_children {
             continue;
         }
         let indexes = catalog.indexes.on(parent).filter(|index| index.is_key() && index.is_valid);
@@ -52,7 +54,7 @@ pub fn promises(keys: &Keys) -> Vec<Inherited> {
         let has_too_many = indexes.clone().count() + foreign_keys.clone().count() > MAX_PROMISES;
         let mut judge = |promise: Promise, how: &dyn Fn(Oid) -> Child| {
             host::check_for_interrupts();
-            if has_too_many && !matches!(promise, Promise::NotNull(..)) {
+            if has_unseen_children || has_too_many && !matches!(promise, Promise::NotNull(..)) {
                 return found.push(Inherited { promise, parent, lacking: None });
             }
             let mut lacking = Vec::new();

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 
+use crate::graph::{self, Edges};
 use crate::server::{Oid, Query};
 
 /// Several checks compare a table with each of its ancestors, which is linear work only while those are few.
@@ -30,7 +31,11 @@ pub struct Inheritance {
     children: HashMap<Oid, Vec<Oid>>,
     detaching: HashSet<Link>,
     /// The children that have been taken from their parents, as they had over `MAX_ANCESTORS`.
-    pub cut_off: HashSet<Oid>,
+    cut_off: HashSet<Oid>,
+    /// The tables that were above any of those, and so have children that no check sees.
+    pub above_cut_off: BTreeSet<Oid>,
+    /// From each parent to the children that were taken from it.
+    cut_links: Edges,
 }
 
 impl Inheritance {
@@ -47,10 +52,20 @@ impl Inheritance {
     pub fn cut_off_beyond_the_limit(&mut self, children: HashSet<Oid>) {
         self.cut_off = children.into_iter().filter(|child| self.has_too_many_ancestors(*child)).collect();
         if !self.cut_off.is_empty() {
+            self.above_cut_off =
+                self.with_ancestors(self.cut_off.iter().flat_map(|child| self.parents(*child)).copied());
+            let links = |child: Oid| self.parents(child).iter().map(move |parent| (*parent, child));
+            self.cut_links = self.cut_off.iter().copied().flat_map(links).collect();
             self.parents.retain(|child, _| !self.cut_off.contains(child));
             self.children.values_mut().for_each(|all| all.retain(|child| !self.cut_off.contains(child)));
             self.children.retain(|_, children| !children.is_empty());
         }
+    }
+
+    /// Those that were cut off from any of these tables, at any distance.
+    pub fn cut_off_below(&self, tables: impl IntoIterator<Item = Oid>) -> impl Iterator<Item = Oid> {
+        let children = |table: Oid| self.children(table).iter().copied().chain(self.cut_links.from(table));
+        graph::closure(tables, children).into_iter().filter(|table| self.cut_off.contains(table))
     }
 
     fn has_too_many_ancestors(&self, child: Oid) -> bool {
@@ -97,5 +112,5 @@ fn closure<'a>(
     start: impl IntoIterator<Item = Oid>,
     mut next: impl FnMut(Oid) -> &'a [Oid],
 ) -> BTreeSet<Oid> {
-    crate::graph::closure(start, |oid| next(oid).iter().copied())
+    graph::closure(start, |oid| next(oid).iter().copied())
 }

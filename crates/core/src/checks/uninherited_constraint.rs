@@ -1,8 +1,11 @@
+use itertools::Itertools;
+
 use super::wording::{schemas_of, validate};
 use super::{Documentation, Draft, Fix, Report, Subject};
 use crate::analysis::inherited::{self, Inherited, MAX_PROMISES, Promise};
 use crate::analysis::{Context, division};
 use crate::catalog::{Catalog, MAX_ANCESTORS, RelationKind};
+use crate::host;
 use crate::server::Oid;
 use crate::sql::{array_literal, literal};
 
@@ -21,15 +24,7 @@ pub const DOCUMENTATION: Documentation = Documentation {
 
 pub fn check(cx: &Context, report: &mut Report) {
     let catalog = cx.catalog;
-    let cut_off = catalog.inheritance.cut_off.iter().filter_map(|table| catalog.relations.get(table));
-    for table in cut_off.filter(|table| !table.is_temporary()) {
-        let draft = Draft::breach(
-            "This table may lack the keys, triggers and policies of its ancestors, which are too many to compare it with"
-        )
-        .choices("Give it fewer with NO INHERIT, or waive this")
-        .evidence(format!("pg_inherits has over {MAX_ANCESTORS} tables above it"));
-        report.add(Subject::Relation(table.oid), draft);
-    }
+    report_cut_off(catalog, report);
     for Inherited { promise, parent, lacking } in inherited::promises(&cx.keys) {
         let (subject, what) = match promise {
             Promise::Key(index) => (Subject::Index(index), "key"),
@@ -37,14 +32,7 @@ pub fn check(cx: &Context, report: &mut Report) {
             Promise::NotNull(table, column) => (Subject::Column(table, column), "NOT NULL"),
         };
         let Some(mut lacking) = lacking else {
-            let draft = Draft::breach(format!(
-                "The table's children may lack this {what}, as it has too many keys to look for each on them"
-            ))
-            .choices("Drop the keys that it does not need, or waive this")
-            .evidence(format!(
-                "pg_index and pg_constraint have over {MAX_PROMISES} keys and foreign keys on the table"
-            ));
-            report.add(subject, draft);
+            report.add(subject, not_looked_for(catalog, parent, what));
             continue;
         };
         lacking.sort_by_cached_key(|child| catalog.name(*child));
@@ -71,6 +59,41 @@ pub fn check(cx: &Context, report: &mut Report) {
             (None, _) => continue,
         };
         report.add(subject, draft);
+    }
+}
+
+/// Each is listed in the scan of every schema that has one of its ancestors.
+fn report_cut_off(catalog: &Catalog, report: &mut Report) {
+    let loaded = |table: &Oid| catalog.relations.get(table);
+    let ancestors = catalog.inheritance.above_cut_off.iter().filter_map(loaded).map(|it| (it.schema, it.oid));
+    let schemas = ancestors.into_group_map().into_iter().flat_map(|(schema, tables)| {
+        host::check_for_interrupts();
+        catalog.inheritance.cut_off_below(tables).map(move |table| (table, schema))
+    });
+    for (table, schemas) in schemas.into_group_map() {
+        if loaded(&table).is_some_and(|table| !table.is_temporary()) {
+            let draft = Draft::breach(
+                "This table may lack the keys, triggers and policies of its ancestors, which are too many to compare it with",
+            )
+            .choices("Give it fewer with NO INHERIT, or waive this")
+            .evidence(format!("pg_inherits has over {MAX_ANCESTORS} tables above it"));
+            report.add(Subject::Relation(table), draft.also_in(schemas));
+        }
+    }
+}
+
+fn not_looked_for(catalog: &Catalog, parent: Oid, what: &str) -> Draft {
+    let draft =
+        |reason: &str| Draft::breach(format!("The table's children may lack this {what}, as {reason}"));
+    match catalog.inheritance.above_cut_off.contains(&parent) {
+        true => draft("one of them has too many ancestors to be compared with each")
+            .choices("Give that one fewer with NO INHERIT, or waive this")
+            .evidence(format!("pg_inherits has over {MAX_ANCESTORS} tables above a child")),
+        false => draft("it has too many keys to look for each on them")
+            .choices("Drop the keys that it does not need, or waive this")
+            .evidence(format!(
+                "pg_index and pg_constraint have over {MAX_PROMISES} keys and foreign keys on the table"
+            )),
     }
 }
 

@@ -8,8 +8,8 @@ use super::promises::Promise;
 use crate::error::{Error, Result};
 use crate::server::{PRINT_SETTINGS, Query, Server, on_snapshot_with, select};
 
-/// The constraint, index or NOT NULL column that is called `$3`, of table `$1` or domain `$2`. The other is 0. With a
-/// domain's constraint come the columns that have the domain.
+/// The constraint, index or NOT NULL column that is called `$3`, of table `$1` or domain `$2`. The other is 0. With it
+/// come the columns that it is about and their types, which the saved query has built in, and with a key the table's primary key.
 pub const QUERY: &str = include_str!("definition.sql");
 
 pub struct Definition {

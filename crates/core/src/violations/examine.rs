@@ -223,7 +223,7 @@ impl Promise {
                 tables.push(Table::lock(server, referenced, true)?);
             }
         }
-        let hypertables = hidden::require_plain_storage(server, &tables)?;
+        hidden::require_plain_storage(server, &tables)?;
         let search = self.search(server, part, &tables)?;
         let runs_code = tables::runs_code(server, search.trees())?;
         listing.runs_code |= runs_code;
@@ -265,9 +265,6 @@ impl Promise {
         if !matches!(reader, RunAs::Owner(_)) && tables[0].can_refuse_views {
             // The query names the table. Renaming its schema just now must not put a view in its place.
             settings.push(("restrict_nonsystem_relation_kind", "view"));
-        }
-        for hypertable in &hypertables {
-            hidden::require_rows_in_chunks(server, reader, &settings, hypertable)?;
         }
         hidden::require_plain_plan(server, reader, &settings, query())?;
         server

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::tables::Table;
 use super::{DataServer, RunAs};
-use crate::catalog::{Hypertable, TimescaleDb};
+use crate::catalog::TimescaleDb;
 use crate::error::{Error, Result};
 use crate::server::{Oid, Query, Server, Statement, on_snapshot, select};
 
@@ -16,59 +16,42 @@ use crate::server::{Oid, Query, Server, Statement, on_snapshot, select};
 pub const TRANSPARENT_NODES: [&str; 4] =
     ["ChunkAppend", "ConstraintAwareAppend", "DeferredChunkAppend", "DeferredChunkScan"];
 
-/// Both queries take the tables that are read as `$1`, and as `$2` a referenced table that is read with ONLY.
+/// These two queries take the tables that are read as `$1`, and as `$2` a referenced table that is read with ONLY.
 pub const IN_STORAGE: &str = include_str!("hidden.sql");
 pub const IN_CHUNKS: &str = include_str!("hidden_chunks.sql");
 
-/// Follows the name of a hypertable. TimescaleDB lets rows stay there while `timescaledb.restoring` is on.
-pub const HAS_ROWS_OUTSIDE_CHUNKS: &str = "has rows outside its chunks, which queries do not see";
+/// It takes only `$1`. Rows stay in a hypertable itself if they come while `timescaledb.restoring` is on. The planner
+/// skips them even for `FROM ONLY`, so the size of the file has to tell.
+pub const IN_HYPERTABLES: &str = include_str!("hidden_roots.sql");
 
-/// `tables` are a promise's own, and the one that it references. Returns the names of the hypertables among them.
-pub fn require_plain_storage(server: &mut dyn Server, tables: &[Table]) -> Result<Vec<String>> {
+/// `tables` are a promise's own, and the one that it references.
+pub fn require_plain_storage(server: &mut dyn Server, tables: &[Table]) -> Result<()> {
     #[derive(Deserialize)]
     struct Hidden {
         reason: String,
     }
 
     let referenced: Oid = tables.get(1).filter(|table| !table.with_children).map_or(0, |table| table.oid);
-    let query = |sql| {
-        Query::new(sql)
-            .oids(tables.iter().flat_map(|table| &table.oids).copied())
-            .text(&*referenced.to_string())
-    };
-    let mut hypertables: Vec<Hypertable> = Vec::new();
+    let about_tables = |sql| Query::new(sql).oids(tables.iter().flat_map(|table| &table.oids).copied());
+    let query = |sql| about_tables(sql).text(&*referenced.to_string());
+    let has_relatives = tables.iter().any(|table| table.has_relatives);
     let hidden = on_snapshot(server, |server| {
         let mut found: Vec<Hidden> = select(server, query(IN_STORAGE))?;
-        if tables.iter().any(|table| table.has_relatives)
-            && let Some(extension) = select::<TimescaleDb>(server, TimescaleDb::query())?.pop()
-        {
-            if !extension.can_read_views {
+        match select::<TimescaleDb>(server, TimescaleDb::query())?.pop() {
+            Some(extension) if extension.can_read_views => {
+                found.extend(select(server, about_tables(IN_HYPERTABLES))?);
+                if has_relatives {
+                    found.extend(select(server, query(IN_CHUNKS))?);
+                }
+            }
+            Some(_) if has_relatives => {
                 return Ok(Some("the views of timescaledb_information are needed to find every row".into()));
             }
-            found.extend(select(server, query(IN_CHUNKS))?);
-            hypertables = select(server, Hypertable::query())?;
+            _ => {}
         }
         Ok(found.pop().map(|hidden| hidden.reason))
     })?;
-    let among = tables.iter().filter(|table| hypertables.iter().any(|it| it.oid == table.oid));
-    match hidden {
-        Some(reason) => Err(Error::CannotExamine(reason)),
-        None => Ok(among.map(|table| table.name.clone()).collect()),
-    }
-}
-
-/// No catalog tells, and the size of the file cannot: its rows may be dead.
-pub fn require_rows_in_chunks(
-    server: &mut dyn DataServer,
-    role: RunAs,
-    settings: &[(&str, &str)],
-    hypertable: &str,
-) -> Result<()> {
-    let sql = format!("SELECT true FROM ONLY {hypertable} LIMIT 1");
-    match server.read(role, settings, Statement { sql, arguments: Vec::new() })?.first_value() {
-        Some(_) => Err(Error::CannotExamine(format!("{hypertable} {HAS_ROWS_OUTSIDE_CHUNKS}"))),
-        None => Ok(()),
-    }
+    hidden.map_or(Ok(()), |reason| Err(Error::CannotExamine(reason)))
 }
 
 /// Plans the query as `DataServer::read` would run it.

@@ -67,21 +67,21 @@ impl Key {
         (0..self.columns.len()).map(|n| format!("k{n}")).collect::<Vec<_>>().join(", ")
     }
 
-    /// The values that decide which of the conflicting rows stays. Where the table has no primary key and its
-    /// partitions or children have different ones, each row goes by that of its own table.
+    /// The values that decide which of the conflicting rows stays: the table's primary key, and then that of its
+    /// partitions or children. Where those differ, each row goes by that of its own table.
     fn primary_key(&self) -> Vec<Column> {
-        let column = |expression: String| Column { label: String::new(), expression };
-        let common = self.primary_keys.iter().find(|key| key.is_own || self.primary_keys.len() == 1);
-        if let Some(key) = common {
-            return key.columns.iter().cloned().map(column).collect();
-        }
-        let values = self.primary_keys.iter().flat_map(|key| {
+        let (own, below): (Vec<_>, Vec<_>) = self.primary_keys.iter().partition(|key| key.is_own);
+        let values = |key: &&PrimaryKey| {
+            if key.is_own || below.len() == 1 {
+                return key.columns.clone();
+            }
             let tables = format!("{}::pg_catalog.regclass[]::pg_catalog.oid[]", array_literal(&key.tables));
-            key.columns.iter().map(move |name| {
-                format!("CASE WHEN tableoid OPERATOR(pg_catalog.=) ANY ({tables}) THEN {name} END")
-            })
-        });
-        values.map(column).collect()
+            let value =
+                |name| format!("CASE WHEN tableoid OPERATOR(pg_catalog.=) ANY ({tables}) THEN {name} END");
+            key.columns.iter().map(value).collect()
+        };
+        let expressions = own.iter().chain(&below).flat_map(values);
+        expressions.map(|expression| Column { label: String::new(), expression }).collect()
     }
 
     fn candidates(&self, reader: Reader) -> String {

@@ -90,9 +90,9 @@ impl Quarantine {
             read_alone = array_literal(&self.read_alone),
             referenced_alone = self.referenced_alone.as_deref().map_or("NULL".into(), literal),
             hidden_in_storage = hidden(hidden::IN_STORAGE),
+            hidden_in_hypertables = hidden(hidden::IN_HYPERTABLES),
             hidden_in_chunks = hidden(hidden::IN_CHUNKS),
             hypertables = inlined(&Hypertable::query().for_major(major).sql, &[]),
-            outside_chunks = literal(hidden::HAS_ROWS_OUTSIDE_CHUNKS),
             transparent_nodes = array_literal(&hidden::TRANSPARENT_NODES.map(Into::into)),
         ))
     }

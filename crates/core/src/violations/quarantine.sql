@@ -4,7 +4,7 @@ DECLARE
     print_settings jsonb; own_settings jsonb;
     offenders text := {offenders};
     referenced_alone regclass := {referenced_alone};
-    tables_read oid[]; hypertables oid[]; has_own_rows boolean; query_plan jsonb;
+    tables_read oid[]; hypertables oid[]; query_plan jsonb;
     was_row_security text := current_setting('row_security');
     holder regclass; addresses tid[]; model regclass; models regclass[] := '{{}}'; homes text[] := '{{}}';
     holders regclass[] := '{{}}'; their_homes text[] := '{{}}'; search text; is_referenced boolean;
@@ -32,10 +32,12 @@ DECLARE
        AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = ANY (tables_read) OR inhrelid = ANY (tables_read)) THEN
       problem := ({hidden_in_chunks});
       hypertables := ARRAY(SELECT oid FROM ({hypertables}) hypertable);
-      FOR holder IN SELECT unnest(hypertables) INTERSECT SELECT unnest(tables_read) ORDER BY 1 LOOP
-        EXECUTE format('SELECT EXISTS (SELECT FROM ONLY %s)', holder) INTO has_own_rows;
-        problem := coalesce(problem, CASE WHEN has_own_rows THEN format('%s %s', holder, {outside_chunks}) END);
-      END LOOP;
+    END IF;
+    IF problem IS NULL AND EXISTS (
+      SELECT FROM pg_extension, pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+      WHERE extname = 'timescaledb' AND nspname = 'timescaledb_information' AND relname = 'dimensions'
+        AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')) THEN
+      problem := ({hidden_in_hypertables});
     END IF;
     problem := coalesce(problem, (
       SELECT format('custom scan %s may hide rows', min(node #>> '{{}}')) FROM jsonb_path_query(query_plan, '$.**."Custom Plan Provider"') node
@@ -100,22 +102,29 @@ DECLARE
       holders := holders || holder;
       their_homes := their_homes || home;
     END LOOP;
-    -- A foreign key that is not in force has not refused the loss of a row that it references.
+    -- A foreign key has not refused the loss of a row if it is not in force, or for the rows of an inheritance child that
+    -- lacks it. Those may also reference the rows of its target's children.
     FOR problem, search IN
+      WITH RECURSIVE above (held, target) AS (
+        SELECT held, held FROM unnest(holders::oid[]) held
+        UNION SELECT held, inhparent FROM above JOIN pg_inherits ON inhrelid = target JOIN pg_class ON oid = inhparent AND relkind = 'r')
       SELECT format('foreign key %I of %s references one of them', conname, conrelid::regclass),
-             format('SELECT EXISTS (SELECT FROM %s%s own WHERE EXISTS (SELECT FROM %s other WHERE %s) AND NOT EXISTS (SELECT FROM ONLY %s other WHERE %4$s))',
-                    (SELECT CASE relkind WHEN 'r' THEN 'ONLY ' END FROM pg_class WHERE oid = conrelid), conrelid::regclass,
-                    their_homes[array_position(holders, confrelid::regclass)],
+             format('SELECT EXISTS (SELECT FROM %s own WHERE EXISTS (SELECT FROM %s other WHERE %s) AND NOT EXISTS (SELECT FROM %s other WHERE %3$s))',
+                    conrelid::regclass, their_homes[array_position(holders, held::regclass)],
                     (SELECT string_agg(format('other.%I OPERATOR(%s.%s) own.%I', referenced.attname, oprnamespace::regnamespace, oprname, own.attname), ' AND ')
                      FROM unnest(conkey, confkey, conpfeqop) AS pair (own_number, referenced_number, equality)
                      JOIN pg_attribute own ON (own.attrelid, own.attnum) = (conrelid, own_number)
                      JOIN pg_attribute referenced ON (referenced.attrelid, referenced.attnum) = (confrelid, referenced_number)
                      JOIN pg_operator o ON o.oid = equality),
-                    confrelid::regclass)
-      FROM pg_constraint k
-      WHERE contype = 'f' AND confrelid = ANY (holders)
-        AND confrelid IS DISTINCT FROM (SELECT confrelid FROM pg_constraint WHERE oid = k.conparentid)
-        AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgconstraint = k.oid AND tgtype::int & 8 <> 0 AND tgenabled IN ('O', 'A'))
+                    concat(CASE WHEN held = target THEN 'ONLY ' END, target::regclass))
+      FROM above JOIN pg_constraint k ON confrelid = target
+      WHERE contype = 'f' AND confrelid IS DISTINCT FROM (SELECT confrelid FROM pg_constraint WHERE oid = k.conparentid)
+        AND (held = target
+             AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgconstraint = k.oid AND tgtype::int & 8 <> 0 AND tgenabled IN ('O', 'A'))
+             OR EXISTS (SELECT FROM pg_inherits WHERE inhparent = k.conrelid AND NOT EXISTS (
+                  SELECT FROM pg_constraint copy WHERE copy.conrelid = inhrelid AND copy.contype = 'f'
+                    AND ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = inhrelid AND attnum = ANY (copy.conkey) ORDER BY 1)
+                      = ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = inhparent AND attnum = ANY (k.conkey) ORDER BY 1))))
     LOOP
       EXECUTE search INTO is_referenced;
       IF is_referenced THEN

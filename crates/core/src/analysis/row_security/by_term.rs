@@ -74,7 +74,10 @@ impl<'a> Policies<'a> {
         let holders = self.holders(table, clause);
         let holders = holders.get(term).map_or(&[][..], Vec::as_slice);
         if holders.len() <= self.admitted(subject).applying {
-            return holders.to_vec();
+            // `SharedSets` would remember each pair of these roles and another policy's.
+            let roles = self.sets.get(roles);
+            let applies = |it: &&Policy| !self.sets.get(self.under(it)).is_disjoint(&roles);
+            return holders.iter().copied().filter(applies).collect();
         }
         let has_term = |it: &&Policy| self.terms(it, clause).binary_search(term).is_ok();
         self.applying_to(table, roles).into_iter().filter(has_term).collect()
