@@ -35,8 +35,8 @@ unsafe fn for_each_cell(table: &pg_sys::SPITupleTable, mut visit: impl FnMut(usi
     }
 }
 
-/// The largest bodies and trees are left out until the rest fit. This is the size from which they are,
-/// and the bytes of the rest. Values of one size share their fate, so that the order of the rows decides nothing.
+/// Leaves out the largest bodies and trees until the rest fit. Returns the least size that is left out, and the bytes
+/// that remain. Values of one size share their fate, so that the order of the rows decides nothing.
 fn cutoff(mut sizes: Vec<usize>) -> (usize, usize) {
     let mut total: usize = sizes.iter().sum();
     let mut cutoff = usize::MAX;

@@ -68,6 +68,7 @@ impl Inheritance {
         graph::closure(tables, children).into_iter().filter(|table| self.cut_off.contains(table))
     }
 
+    /// The walk stops at the limit, since the whole of it for each child is the work that the limit is against.
     fn has_too_many_ancestors(&self, child: Oid) -> bool {
         let mut visited = 0;
         let found = closure([child], |table| {
