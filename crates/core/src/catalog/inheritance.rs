@@ -71,10 +71,10 @@ impl Inheritance {
     /// The walk stops at the limit, since the whole of it for each child is the work that the limit is against.
     fn has_too_many_ancestors(&self, child: Oid) -> bool {
         let mut visited = 0;
-        let found = closure([child], |table| {
+        let found = graph::closure([child], |table| {
             visited += 1;
-            let parents = self.parents(table);
-            &parents[..if visited > MAX_ANCESTORS + 1 { 0 } else { parents.len().min(MAX_ANCESTORS + 1) }]
+            let most = if visited > MAX_ANCESTORS + 1 { 0 } else { MAX_ANCESTORS + 1 };
+            self.parents(table).iter().copied().take(most)
         });
         found.len() > MAX_ANCESTORS + 1
     }
@@ -109,9 +109,6 @@ impl Inheritance {
     }
 }
 
-fn closure<'a>(
-    start: impl IntoIterator<Item = Oid>,
-    mut next: impl FnMut(Oid) -> &'a [Oid],
-) -> BTreeSet<Oid> {
+fn closure<'a>(start: impl IntoIterator<Item = Oid>, next: impl Fn(Oid) -> &'a [Oid]) -> BTreeSet<Oid> {
     graph::closure(start, |oid| next(oid).iter().copied())
 }
